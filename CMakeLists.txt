@@ -21,6 +21,8 @@ lade_layer(sources USES lade_shape)
 lade_layer(destinations USES lade_sql)
 lade_layer(engine USES lade_config lade_sources lade_destinations)
 
+set_source_files_properties(src/engine/spread/orders.cc PROPERTIES COMPILE_DEFINITIONS LADE_VERSION="${PROJECT_VERSION}")
+
 include(cmake/stores.cmake)
 
 # What the program and the Python package share.

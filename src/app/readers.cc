@@ -48,10 +48,11 @@ ReadingDialect ReadingDialectOf(const std::string& kind) {
 
 }  // namespace
 
-std::unique_ptr<DatabaseReader> OpenDatabaseReader(const ConnectionSpec& spec, ConnectOptions options) {
+std::unique_ptr<DatabaseReader> OpenDatabaseReader(const ConnectionSpec& spec, ConnectOptions options,
+                                                   const std::string& snapshot) {
   options.may_create = false;
   if (spec.kind == "athena") return OpenAthenaReader(spec);
-  if (spec.kind == "postgres") return postgres::OpenReader(spec, options);
+  if (spec.kind == "postgres") return postgres::OpenReader(spec, options, snapshot);
   return MakeSqlReader(Connect(spec, options), ReadingDialectOf(spec.kind));
 }
 

@@ -8,6 +8,7 @@
 namespace lade {
 
 // The one place that knows how each vendor's database is read.
-std::unique_ptr<DatabaseReader> OpenDatabaseReader(const ConnectionSpec& spec, ConnectOptions options);
+std::unique_ptr<DatabaseReader> OpenDatabaseReader(const ConnectionSpec& spec, ConnectOptions options,
+                                                   const std::string& snapshot = {});
 
 }  // namespace lade

@@ -5,6 +5,7 @@
 
 #include "app/lakes.h"
 #include "base/error.h"
+#include "destinations/sql/sql_depot.h"
 #include "destinations/sql/sql_destination.h"
 #include "destinations/staged/clickhouse/clickhouse_destination.h"
 #include "destinations/staged/kusto/kusto_destination.h"
@@ -58,6 +59,10 @@ const Vendor& VendorOf(const ConnectionSpec& spec) {
   return *found;
 }
 
+Connector ConnectorFor(const ConnectionSpec& spec) {
+  return [spec](const ConnectOptions& options) { return Connect(spec, options); };
+}
+
 }  // namespace
 
 std::unique_ptr<Connection> Connect(const ConnectionSpec& spec, const ConnectOptions& options) {
@@ -71,8 +76,15 @@ std::unique_ptr<Destination> MakeDestination(const TargetSpec& target, const Con
                      "this warehouse reads its rows from a store of yours, and the connection names none",
                      "write the connection as an object, with `bulkStaging: " + example + "`");
   }
-  const Connector connector = [spec = target.connection](const ConnectOptions& how) { return Connect(spec, how); };
-  return VendorOf(target.connection).protocol(connector, options, target.control_schema);
+  return VendorOf(target.connection).protocol(ConnectorFor(target.connection), options, target.control_schema);
+}
+
+bool HasServer(const ConnectionSpec& spec) { return spec.kind != "duckdb" && spec.kind != "lake"; }
+
+std::unique_ptr<Depot> MakeDatabaseDepot(const TargetSpec& target, const LoadRequest& request,
+                                         const ConnectOptions& options) {
+  if (!HasServer(target.connection) || VendorOf(target.connection).protocol != MakeSqlDestination) return nullptr;
+  return MakeSqlDepot(ConnectorFor(target.connection), options, target.control_schema, request);
 }
 
 }  // namespace lade

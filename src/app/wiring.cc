@@ -4,6 +4,8 @@
 #include "app/readers.h"
 #include "base/error.h"
 #include "destinations/files/file_destination.h"
+#include "destinations/files/folder_depot.h"
+#include "destinations/lake/lake_depot.h"
 #include "destinations/landing/landing_destination.h"
 #include "destinations/push/push_destination.h"
 #include "engine/dead_letter_box.h"
@@ -12,6 +14,7 @@
 #include "sources/cdc/cdc_source.h"
 #include "sources/database/database_source.h"
 #include "sources/file_source.h"
+#include "sources/file_splits.h"
 #include "sources/service/service_sources.h"
 #include "sql/databricks/databricks.h"
 #include "sql/snowflake/snowflake.h"
@@ -31,6 +34,23 @@ std::unique_ptr<Source> MakeSource(const Pipeline& pipeline, const ConnectOption
   ConnectOptions exact = options;
   exact.exact_names = true;
   return std::make_unique<DatabaseSource>(spec, [spec, exact] { return OpenDatabaseReader(spec.connection, exact); });
+}
+
+std::unique_ptr<SplitReader> MakeSplitReader(const SourceSpec& source, ConnectOptions options) {
+  if (source.kind == SourceKind::kFile) return MakeFileSplitReader(source);
+  const ConnectionSpec& connection = source.database.connection;
+  if (source.kind != SourceKind::kDatabase || !HasServer(connection)) return nullptr;
+  options.exact_names = true;
+  return MakeTableSplitReader(source.database, [connection, options](const std::string& snapshot) {
+    return OpenDatabaseReader(connection, options, snapshot);
+  });
+}
+
+std::unique_ptr<Depot> MakeDepot(const TargetSpec& target, const LoadRequest& request, const ConnectOptions& options) {
+  if (IsLake(target)) return MakeLakeDepot(OpenLakehouse(target), request.load_id);
+  if (!target.files) return target.push ? nullptr : MakeDatabaseDepot(target, request, options);
+  const bool is_folder = target.files->form == FileTargetSpec::Form::kFolder && !target.files->landing;
+  return is_folder ? MakeFolderDepot(target, request) : nullptr;
 }
 
 std::shared_ptr<DatabaseReader> ReadTarget(const TargetSpec& target, const ConnectOptions& options) {
@@ -66,7 +86,10 @@ Wiring Wire(const ConnectOptions& options) {
                   return MakeLandingDestination(target, OpenLandingSite(target.connection));
                 return target.files ? MakeFileDestination(target) : MakeDestination(target, options);
               },
-          .reader = [options](const TargetSpec& target) { return ReadTarget(target, options); }};
+          .reader = [options](const TargetSpec& target) { return ReadTarget(target, options); },
+          .split_reader = [options](const SourceSpec& source) { return MakeSplitReader(source, options); },
+          .depot = [options](const TargetSpec& target,
+                             const LoadRequest& request) { return MakeDepot(target, request, options); }};
 }
 
 }  // namespace lade

@@ -8,8 +8,21 @@
 #include <chrono>
 #include <random>
 
+#include "base/text.h"
+
 namespace lade {
 namespace {
+
+constexpr std::string_view kAlphabet = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
+constexpr size_t kIdCharacters = 26;
+
+// How the ids of that moment start.
+std::string IdStartAt(std::chrono::system_clock::time_point moment) {
+  auto time = static_cast<uint64_t>(std::chrono::floor<std::chrono::milliseconds>(moment.time_since_epoch()).count());
+  std::string start(10, '0');
+  for (size_t i = start.size(); i-- > 0; time /= kAlphabet.size()) start[i] = kAlphabet[time % kAlphabet.size()];
+  return start;
+}
 
 Digest Canonical(XXH128_hash_t hash) {
   XXH128_canonical_t canonical;
@@ -33,15 +46,16 @@ void Hasher::Add(std::string_view bytes) { XXH3_128bits_update(&state_->xxh3, by
 Digest Hasher::Peek() const { return Canonical(XXH3_128bits_digest(&state_->xxh3)); }
 
 std::string NewId() {
-  constexpr std::string_view kAlphabet = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
-  constexpr size_t kTimeCharacters = 10;
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  auto time = static_cast<uint64_t>(std::chrono::duration_cast<std::chrono::milliseconds>(now).count());
-  std::string id(26, '0');
-  for (size_t i = kTimeCharacters; i-- > 0; time /= kAlphabet.size()) id[i] = kAlphabet[time % kAlphabet.size()];
+  std::string id = IdStartAt(std::chrono::system_clock::now());
   std::random_device random("/dev/urandom");
-  for (size_t i = kTimeCharacters; i < id.size(); ++i) id[i] = kAlphabet[random() % kAlphabet.size()];
+  while (id.size() < kIdCharacters) id += kAlphabet[random() % kAlphabet.size()];
   return id;
+}
+
+bool IsIdOlderThan(std::string_view id, std::chrono::milliseconds age) {
+  const std::string lower = AsciiLower(id);
+  return lower.size() == kIdCharacters && lower.find_first_not_of(AsciiLower(kAlphabet)) == std::string::npos &&
+         lower < AsciiLower(IdStartAt(std::chrono::system_clock::now() - age));
 }
 
 }  // namespace lade

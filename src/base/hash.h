@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -32,5 +33,7 @@ class Hasher {
 
 // 26 characters that sort by time of creation and never repeat (a ULID).
 std::string NewId();
+// Whether the text is such an id, in either case, and was made longer ago than `age`.
+bool IsIdOlderThan(std::string_view id, std::chrono::milliseconds age);
 
 }  // namespace lade

@@ -52,7 +52,12 @@ std::string MaskSettings(std::string text) {
 void RegisterSecret(std::string_view secret) {
   if (secret.size() < kShortestMaskedSecret) return;
   const std::scoped_lock lock(Secrets().mutex);
-  Secrets().secrets.emplace_back(secret);
+  if (std::ranges::count(Secrets().secrets, secret) == 0) Secrets().secrets.emplace_back(secret);
+}
+
+std::vector<std::string> RegisteredSecrets() {
+  const std::scoped_lock lock(Secrets().mutex);
+  return Secrets().secrets;
 }
 
 std::string Redact(std::string_view text) {

@@ -2,11 +2,14 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace lade {
 
 // From now on Redact hides this value.
 void RegisterSecret(std::string_view secret);
+// For another process, which is to hide them too.
+std::vector<std::string> RegisteredSecrets();
 
 // Every message passes through here before it leaves the process.
 std::string Redact(std::string_view text);

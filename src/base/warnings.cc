@@ -28,6 +28,17 @@ std::vector<std::string> Warnings::List() const {
   return list;
 }
 
+std::vector<std::pair<std::string, std::string>> Warnings::WithTopics() const {
+  const std::scoped_lock lock(mutex_);
+  std::map<size_t, std::string> names;
+  for (const auto& [name, index] : index_) names[index] = name;
+  std::vector<std::pair<std::string, std::string>> list;
+  for (const auto& [index, name] : names) {
+    for (const std::string& message : topics_[index].messages) list.emplace_back(name, message);
+  }
+  return list;
+}
+
 std::vector<std::string> Warnings::Take() {
   std::vector<std::string> messages = List();
   const std::scoped_lock lock(mutex_);

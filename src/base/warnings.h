@@ -13,6 +13,8 @@ class Warnings {
   void Add(const std::string& topic, std::string message);
   void Add(const std::string& message) { Add(message, message); }
   std::vector<std::string> List() const;
+  // Each with its topic, for adding to another collection.
+  std::vector<std::pair<std::string, std::string>> WithTopics() const;
   // Lists and forgets them.
   std::vector<std::string> Take();
 

@@ -31,20 +31,6 @@ Keys ParsePartitions(const Node& node) {
   return names;
 }
 
-int64_t ParsePartSize(const Node& node) {
-  static const std::map<std::string, int64_t> units = {
-      {"", 1},           {"kb", 1000}, {"mb", 1'000'000}, {"gb", 1'000'000'000}, {"kib", 1U << 10U}, {"mib", 1U << 20U},
-      {"gib", 1U << 30U}};
-  const std::string text = node.Text();
-  const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  const int64_t amount = ParseWhole(text.substr(0, digits)).value_or(0);
-  const auto unit = units.find(AsciiLower(Trim(std::string_view(text).substr(digits))));
-  if (amount == 0 || unit == units.end() || amount > INT64_MAX / unit->second) {
-    node.Refuse(Excerpt(text) + " is not a size", "write 500KB, 128MiB or 1GB");
-  }
-  return amount * unit->second;
-}
-
 void ParseFolderKeys(const Node& node, FileTargetSpec& spec) {
   for (const std::string_view key : {"partitionBy", "layout", "partSize"}) {
     const Node* given = node.Find(key);
@@ -57,7 +43,7 @@ void ParseFolderKeys(const Node& node, FileTargetSpec& spec) {
   if (const Node* columns = node.Find("partitionBy")) spec.partition_by = ParsePartitions(*columns);
   if (const Node* layout = node.Find("layout"))
     spec.folder_per_load = layout->Choose<bool>({{"flat", false}, {"loads", true}});
-  if (const Node* size = node.Find("partSize")) spec.part_bytes = ParsePartSize(*size);
+  if (const Node* size = node.Find("partSize")) spec.part_bytes = ParseSize(*size);
 }
 
 TargetSpec Locate(const Node& node, const Node& path, const Connections& connections, FileTargetSpec& spec) {

@@ -62,4 +62,12 @@ std::shared_ptr<const FileTreeSpec> ParseFileTree(const Node& source, const std:
   return std::make_shared<const FileTreeSpec>(std::move(tree));
 }
 
+StorePath ParseFolder(const Located& path, const Connections& connections) {
+  if (http::IsWebUrl(path.text)) throw UsageError(path.place, "it is no folder", "give a path, or a store's URL");
+  StorePath folder =
+      StoreOfPath(path, nullptr, connections).value_or(StorePath{LocalConnection(connections.folder()), path.text});
+  if (!folder.key.empty() && !folder.key.ends_with('/')) folder.key += '/';
+  return folder;
+}
+
 }  // namespace lade::config

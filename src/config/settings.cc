@@ -109,4 +109,18 @@ std::chrono::milliseconds ParseDuration(const Node& node) {
   return std::chrono::milliseconds(std::llround(parts->first * unit->second));
 }
 
+int64_t ParseSize(const Node& node) {
+  static const std::map<std::string, int64_t> units = {
+      {"", 1},           {"kb", 1000}, {"mb", 1'000'000}, {"gb", 1'000'000'000}, {"kib", 1U << 10U}, {"mib", 1U << 20U},
+      {"gib", 1U << 30U}};
+  const std::string text = node.Text();
+  const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const int64_t amount = ParseWhole(text.substr(0, digits)).value_or(0);
+  const auto unit = units.find(AsciiLower(Trim(std::string_view(text).substr(digits))));
+  if (amount == 0 || unit == units.end() || amount > INT64_MAX / unit->second) {
+    node.Refuse(Excerpt(text) + " is not a size", "write 500KB, 128MiB or 1GB");
+  }
+  return amount * unit->second;
+}
+
 }  // namespace lade::config

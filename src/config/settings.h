@@ -17,4 +17,7 @@ std::optional<bool> ParseExcludeAt(const Node& node);
 // 90 (seconds), 500ms, 30s, 10m, 2h or 1d.
 std::chrono::milliseconds ParseDuration(const Node& node);
 
+// In bytes: 500KB, 128MiB or 1GB.
+int64_t ParseSize(const Node& node);
+
 }  // namespace lade::config

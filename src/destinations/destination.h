@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,7 @@ struct LoadRequest {
   bool dry_run = false;      // Only look: take no lock and create nothing.
   bool finishes_run = true;  // Only a run's last load makes its run id a no-op.
   bool strict = false;       // Fail rather than set rows aside.
+  bool is_spread = false;    // Other processes stage rows for it, in a Depot.
   // For trouble that does not undo the load, such as tidying up after its commit.
   std::function<void(const std::string&)> warn = [](const std::string&) {};
 };
@@ -31,14 +33,23 @@ struct EncodedBlock {
   virtual ~EncodedBlock() = default;
 };
 
-// Writes one table and its children, within a load.
-class TableWriter {
+// Takes the rows of one table and its children.
+class BlockWriter {
  public:
-  virtual ~TableWriter() = default;
+  virtual ~BlockWriter() = default;
   // Safe to call from any thread.
   virtual std::unique_ptr<EncodedBlock> Encode(FittedBlock block) const = 0;
   // In source order.
   virtual void Write(std::unique_ptr<EncodedBlock> block) = 0;
+};
+
+// Writes them within a load.
+class TableWriter : public BlockWriter {
+ public:
+  // Takes the rows of these parcels, which the target's own Depot has staged, as if they had been written here.
+  virtual void Adopt(const std::vector<std::string>& /*parcels*/) {
+    throw std::logic_error("this target has no depot");
+  }
   // Applies the mode. The root's result comes first.
   virtual std::vector<TableResult> Finish(std::vector<std::string>& warnings) = 0;
 };

@@ -54,13 +54,14 @@ RecordBlock Decode(const Batch& batch, const InputFile& spool, const Selection& 
     records.push_back({std::string_view(*text).substr(starts[i], starts[i + 1] - starts[i]), static_cast<int64_t>(i)});
   }
 
+  const bool was_queried = batch.format == kTransformBlock.name || batch.format == kDatabaseBlock.name;
   RecordBlock block{.source_table = batch.source_table,
                     .file = batch.file,
-                    .format = batch.format == "sql" || batch.format == "database" ? "sql" : "json",
+                    .format = was_queried ? kTransformBlock : kJsonBlock,
                     .source_bytes = batch.bytes,
                     .storage = {text}};
-  DecodeJsonRecords(records, true, batch.format == "csv" ? as_they_are : selection, block);
-  if (batch.format == "csv") RestoreCsvFields(block);
+  DecodeJsonRecords(records, true, batch.format == kCsvBlock.name ? as_they_are : selection, block);
+  if (batch.format == kCsvBlock.name) RestoreCsvFields(block);
   for (int64_t& number : block.row_numbers) {
     const Json& record = stored[static_cast<size_t>(number)];
     block.replayed.push_back({record[0], record[1]});
@@ -146,7 +147,7 @@ std::unique_ptr<Extract> ExtractQuarantined(Load& load, const TableName& table, 
   auto extract = std::make_unique<ReplayExtract>();
   load.ReadQuarantine(table, [&](const QuarantinedRecord& record) {
     if (record.is_superseded) return;
-    if (job.replays_results == (record.format == "sql")) {
+    if (job.replays_results == (record.format == kTransformBlock.name)) {
       extract->Add(record);
     } else {
       warnings.Add(

@@ -20,6 +20,8 @@ struct Progress {
   int64_t total_bytes = 0;  // Zero if unknown.
 };
 
+struct Cluster;
+
 struct RunOptions {
   std::string run_id;  // Empty for a new run.
   std::vector<std::string> only;
@@ -27,7 +29,8 @@ struct RunOptions {
   bool strict = false;
   bool follow = false;
   std::optional<Backfill> backfill;
-  bool dry_run = false;  // Plan and check everything, and write nothing.
+  bool dry_run = false;              // Plan and check everything, and write nothing.
+  const Cluster* cluster = nullptr;  // To spread the work over.
 
   // These are called on the thread that started the run.
   std::function<void(const std::string& run_id)> on_start = [](const std::string&) {};

@@ -65,14 +65,38 @@ TableJob AfterTransform(TableJob job) {
   return job;
 }
 
+Shaper::Shaper(const Shaping& shaping) : selection_(shaping.rules) {
+  if (shaping.source) mapper_.emplace(shaping.job, *shaping.source, shaping.remembered, shaping.started_micros);
+}
+
+std::unique_ptr<PieceReader> Shaper::Read(const Extract& extract) const {
+  std::unique_ptr<PieceReader> reader = extract.Read(selection_);
+  return mapper_ ? std::make_unique<MappedReader>(std::move(reader), *mapper_) : std::move(reader);
+}
+
+Surveyed SurveyShaped(const Extract& extract, const Shaping& shaping, bool whole, size_t threads) {
+  const Shaper shaper(shaping);
+  const SurveyOrders orders{shaping.job.spelling, whole, [](int64_t, int64_t) {}, threads};
+  Survey survey = SurveyedInput([&] { return shaper.Read(extract); }, orders).survey();
+  return {std::move(survey), shaper.selection().skipped()};
+}
+
 ShapedInput::ShapedInput(const TableJob& job, const Extract& extract, const TableFamily& family,
-                         const SurveyOrders& orders, int64_t started_micros, KeptResults* kept)
-    : job_(job), selection_(SelectionRulesFor(job, family)) {
-  const OpenPass read = [this, &extract] { return extract.Read(selection_); };
-  const Survey source = Mapper::NeedsSurvey(job.mapping) ? SurveyedInput(read, orders).survey() : Survey();
-  mapper_ = std::make_unique<Mapper>(job, source, ExpressionInputs(job, family, source), started_micros);
-  mapped_ = std::make_unique<SurveyedInput>([this, read] { return std::make_unique<MappedReader>(read(), *mapper_); },
-                                            orders);
+                         const SurveyOrders& orders, int64_t started_micros, KeptResults* kept,
+                         const SurveyElsewhere& elsewhere)
+    : job_(job), shaping_{.job = job, .rules = SelectionRulesFor(job, family), .started_micros = started_micros} {
+  const auto look = [&] {
+    shaper_ = std::make_unique<Shaper>(shaping_);
+    const OpenPass read = [this, &extract] { return shaper_->Read(extract); };
+    if (!elsewhere) return std::make_unique<SurveyedInput>(read, orders);
+    Surveyed found = elsewhere(shaping_);
+    excluded_elsewhere_ = std::move(found.excluded);
+    return std::make_unique<SurveyedInput>(read, std::move(found.survey));
+  };
+  const Survey source = Mapper::NeedsSurvey(job.mapping) ? look()->survey() : Survey();
+  shaping_.remembered = ExpressionInputs(job, family, source);
+  shaping_.source = source;
+  mapped_ = look();
 
   Survey named = mapped_->survey();
   if (!job.mapping.transform.text.empty() && (!named.tables[0].columns.empty() || !named.complete)) {
@@ -104,8 +128,14 @@ void ShapedInput::AddTransform(const TableFamily& family, const SurveyOrders& or
   result.declares_types = false;
 }
 
+std::set<Path> ShapedInput::excluded() const {
+  std::set<Path> paths = shaper_->selection().skipped();
+  paths.insert(excluded_elsewhere_.begin(), excluded_elsewhere_.end());
+  return paths;
+}
+
 std::map<std::string, Type> ShapedInput::expression_inputs() const {
-  std::map<std::string, Type> types = mapper_->InputTypes();
+  std::map<std::string, Type> types = shaper_->InputTypes();
   for (const InputColumn& column :
        transform_inputs_ ? std::span(transform_inputs_->columns()) : std::span<InputColumn>()) {
     if (column.type.kind != Kind::kNull) types[std::string(kTransformInput) + column.name] = column.type;

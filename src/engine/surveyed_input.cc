@@ -55,7 +55,7 @@ SurveyedInput::SurveyedInput(OpenPass open, const SurveyOrders& orders) : open_(
           result.survey = SurveyBlock(result.block, orders.spelling);
           return result;
         },
-        UsableCores());
+        orders.threads);
     int64_t bytes = 0;
     while (std::optional<SurveyedBlock> next = surveyed.Next()) {
       try {

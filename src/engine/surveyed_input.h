@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/ordered_map.h"
 #include "model/pipeline.h"
 #include "model/record_block.h"
 #include "model/survey.h"
@@ -17,12 +18,14 @@ struct SurveyOrders {
   SpellingSettings spelling;
   bool whole = false;  // Else only the start is surveyed, unless that is all there is.
   std::function<void(int64_t rows, int64_t bytes)> on_progress;
+  size_t threads = UsableCores();
 };
 
 // Records and what a survey found in them.
 class SurveyedInput {
  public:
   SurveyedInput(OpenPass open, const SurveyOrders& orders);
+  SurveyedInput(OpenPass open, Survey known) : open_(std::move(open)), survey_(std::move(known)) {}
 
   Survey& survey() { return survey_; }
 

@@ -6,17 +6,22 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/interrupt.h"
 #include "base/ordered_map.h"
 #include "base/text.h"
+#include "engine/spread/spread_table.h"
 #include "shape/fitting/converter.h"
 #include "shape/planning/increments.h"
 
 namespace lade {
 
 TableLoad::TableLoad(const LoadContext& context, const TableJob& job, TableFamily family, const Extract& extract,
-                     bool whole_survey, std::unique_ptr<MissingKeys> missing)
-    : context_(context), job_(job), family_(std::move(family)), extract_(extract), missing_(std::move(missing)) {
+                     bool whole_survey, std::unique_ptr<MissingKeys> missing, SpreadTable* spread)
+    : context_(context),
+      job_(job),
+      family_(std::move(family)),
+      extract_(extract),
+      missing_(std::move(missing)),
+      spread_(spread) {
   if (whole_survey || !PlanFromStart()) Plan(true);
 }
 
@@ -36,7 +41,10 @@ void TableLoad::Plan(bool whole_survey) {
   input_.reset();
   const SurveyOrders orders{job_.spelling, whole_survey,
                             [this](int64_t rows, int64_t bytes) { Report(Progress::Stage::kSurveying, rows, bytes); }};
-  input_ = std::make_unique<ShapedInput>(job_, extract_, family_, orders, context_.stamp.started_micros, context_.kept);
+  SurveyElsewhere elsewhere;
+  if (spread_ != nullptr) elsewhere = [&](const Shaping& shaping) { return spread_->SurveyOf(shaping, whole_survey); };
+  input_ = std::make_unique<ShapedInput>(job_, extract_, family_, orders, context_.stamp.started_micros, context_.kept,
+                                         elsewhere);
   const PlanRequest request{
       job_, input_->survey(), family_, context_.target, input_->excluded(), input_->expression_inputs()};
   plan_ = PlanIncrement(request);
@@ -70,72 +78,33 @@ void TableLoad::Report(Progress::Stage stage, int64_t rows, int64_t bytes) const
   context_.options.on_progress({job_.table.ToString(), stage, rows, bytes, extract_.total_bytes()});
 }
 
-void TableLoad::CheckQuarantine(const Tally& tally, bool is_final) const {
-  constexpr QuarantineLimit kForReplace{.amount = 10, .is_percent = true};
-  if (tally.quarantined == 0) return;
-  const std::string& place = tally.first_fault.place;
-  const std::string& reason = tally.first_fault.text;
-  if (context_.options.strict) throw Error(place, reason, "correct the record, or leave out --strict to quarantine it");
-  if (job_.is_replay || (!job_.settings.max_quarantined && !job_.Empties())) return;
-
-  const QuarantineLimit limit = job_.settings.max_quarantined.value_or(kForReplace);
-  const int64_t records = tally.rows + tally.quarantined;
-  const auto count = static_cast<double>(tally.quarantined);
-  if (limit.is_percent ? !is_final || count * 100 <= limit.amount * static_cast<double>(records)
-                       : count <= limit.amount)
-    return;
-  throw Error("table " + family_.name.ToString(),
-              fmt::format("{} of {} would be quarantined, over the limit of {}{}; the first is {}: {}",
-                          Grouped(tally.quarantined), Counted(records, "record"), limit.amount,
-                          limit.is_percent ? "%" : "", place, reason),
-              "correct the records, or raise maxQuarantined (--max-quarantined)");
-}
-
-TableLoad::Tally TableLoad::Move(TableWriter* writer) {
-  struct Moved {
-    Tally tally;
-    std::unique_ptr<EncodedBlock> block;
-  };
-  const Fitter fitter(plan_, context_.target, context_.stamp);
-  const std::unique_ptr<PieceReader> reader = input_->Read();
+Tally TableLoad::Move(BlockWriter* writer) {
+  const bool strict = context_.options.strict;
+  const std::unique_ptr<PieceReader> reader = spread_ == nullptr ? input_->Read() : nullptr;
   // First, so that a row wins over the deletion of a key that only the target takes to be the same.
   const std::unique_ptr<PieceReader> deletions = missing_ ? missing_->Read(plan_) : nullptr;
-  OrderedMap<Piece, Moved> blocks(
-      [&] {
-        std::optional<Piece> piece = deletions ? deletions->Next() : std::nullopt;
-        return piece ? std::move(piece) : reader->Next();
-      },
-      [&](const Piece& piece, size_t index) {
-        const RecordBlock block = piece();
-        FittedBlock fitted = fitter.Fit(block, index);
-        Moved moved{
-            {fitted.tables[0].rows, fitted.quarantine.rows, fitted.filtered, block.source_bytes, fitted.first_fault}};
-        for (const FittedTable& table : fitted.tables) moved.tally.table_rows.push_back(table.rows);
-        if (writer != nullptr) moved.block = writer->Encode(std::move(fitted));
-        return moved;
-      },
-      UsableCores());
-
-  Tally total{.table_rows = std::vector<int64_t>(plan_.tables.size())};
-  while (std::optional<Moved> moved = blocks.Next()) {
-    ThrowIfInterrupted();
-    total.rows += moved->tally.rows;
-    total.quarantined += moved->tally.quarantined;
-    total.filtered += moved->tally.filtered;
-    total.bytes += moved->tally.bytes;
-    std::ranges::transform(total.table_rows, moved->tally.table_rows, total.table_rows.begin(), std::plus());
-    if (total.first_fault.text.empty()) total.first_fault = moved->tally.first_fault;
-    CheckQuarantine(total, false);
-    if (writer != nullptr) writer->Write(std::move(moved->block));
-    Report(Progress::Stage::kLoading, total.rows, total.bytes);
-  }
-  CheckQuarantine(total, true);
+  const auto pieces = [&] {
+    std::optional<Piece> piece = deletions ? deletions->Next() : std::nullopt;
+    return piece || !reader ? std::move(piece) : reader->Next();
+  };
+  Tally total =
+      MoveRows(pieces, Fitter(plan_, context_.target, context_.stamp), writer, UsableCores(), [&](const Tally& so_far) {
+        CheckQuarantine(so_far, plan_, strict, false);
+        Report(Progress::Stage::kLoading, so_far.rows, so_far.bytes);
+      });
+  if (spread_ != nullptr) total.Add(spread_->tally());
+  total.table_rows.resize(plan_.tables.size());
+  CheckQuarantine(total, plan_, strict, true);
   return total;
 }
 
+void TableLoad::Order() { spread_->Order(input_->shaping(), plan_, context_.target); }
+
 std::vector<TableResult> TableLoad::Write() {
+  if (spread_ != nullptr) spread_->CheckPlan(plan_);
   const std::unique_ptr<TableWriter> writer = context_.load.Write(plan_, family_);
   const Tally tally = Move(writer.get());
+  if (spread_ != nullptr) spread_->Deliver(*writer);
   Report(Progress::Stage::kApplying, tally.rows, tally.bytes);
   std::vector<std::string> warnings = plan_.warnings;
   std::vector<TableResult> results = writer->Finish(warnings);

@@ -9,16 +9,14 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/hash.h"
 #include "base/interrupt.h"
-#include "base/text.h"
 #include "engine/missing_keys.h"
 #include "engine/replay_extract.h"
+#include "engine/spread/rehearsal.h"
 #include "engine/stored_rows.h"
 #include "engine/table_load.h"
+#include "engine/table_start.h"
 #include "model/file_target.h"
-#include "model/lake_target.h"
-#include "model/names.h"
 #include "shape/fitting/converter.h"
 
 namespace lade {
@@ -26,58 +24,16 @@ namespace {
 
 constexpr int kMostConflicts = 5;
 
-// For a target that can do nothing else. A mode that nobody asked for gives way, and any other is refused.
-void KeepToAppending(TableJob& job, const Capabilities& target, Warnings& warnings) {
-  const std::string place = "table " + job.table.ToString();
-  if (job.full_refresh || job.settings.delete_missing == true || (job.mode != Mode::kAppend && !job.mode_is_implied)) {
-    throw UsageError(place, target.name + " takes only appends, and this load would remove or replace rows",
-                     "use the mode append, with a cursor to take only what is new");
-  }
-  if (std::exchange(job.mode, Mode::kAppend) == Mode::kAppend) return;
-  warnings.Add(
-      fmt::format("{}: appended to, as {} takes only appends; give the mode to settle that", place, target.name));
-}
-
-bool IsYetToBeMade(const TableFamily& family) {
-  return family.is_write_only ? family.is_empty : family.Find(family.name.name) == nullptr;
-}
-
-// Whether a replace that nobody asked for would empty only what this pipeline put there.
-bool IsOwnTable(const RunContext& run, const SourcedJob& sourced, const TableFamily& family,
-                const StateEntries& state) {
-  const Table* table = family.Find(family.name.name);
-  if (IsYetToBeMade(family)) return true;
-  const auto made_from = state.find(std::string(kMadeFromEntry));
-  // Single loads from any source share one name.
-  return made_from != state.end() && (!run.pipeline.name.empty() || made_from->second == sourced.origin) &&
-         (family.is_write_only ||
-          (family.record && (!family.record->has_lineage || table->Find(names::kLoadId) != nullptr)));
-}
-
-// As in a folder of plain files, a replace gives Lade's own lake table the source's shape, unless told otherwise.
-bool ReshapesUnasked(const TargetSpec& target, const TableJob& job, const TableFamily& family) {
-  return IsLake(target) && !target.files->lake->is_database && family.record && family.record->created_by_lade &&
-         !job.settings.dynamic_schema && !job.settings.schema_changes && job.settings.create_table != false;
-}
-
-bool IsApproved(const std::vector<std::string>& changes, const StateEntries& state) {
-  const auto entry = state.find(std::string(kApprovedEntry));
-  const std::string approved = entry == state.end() ? "" : "\n" + entry->second + "\n";
-  return std::ranges::all_of(
-      changes, [&](const std::string& change) { return approved.find("\n" + change + "\n") != std::string::npos; });
-}
-
 // The load holds its tables together with other appends, and has found that it must change one.
 struct NeedsExclusiveLock : std::exception {};
 
 class TargetRun {
  public:
-  TargetRun(const RunContext& run, const TargetJobs& work, Destination& destination, TargetResult& result,
-            KeptResults* kept)
+  TargetRun(const RunContext& run, const TargetJobs& work, TargetResult& result, KeptResults* kept)
       : run_(run),
         kept_(kept),
         work_(work),
-        destination_(destination),
+        destination_(run.wiring.destination(work.target)),
         result_(result),
         exclusive_(std::ranges::any_of(work.jobs,
                                        [this](const SourcedJob& sourced) {
@@ -90,23 +46,25 @@ class TargetRun {
                                                                                                  : work.jobs.size()) {}
 
   void Run() {
-    result_.default_schema = destination_.DefaultSchema();
+    result_.default_schema = destination_->DefaultSchema();
     for (int conflicts = 0;;) {
       try {
+        if (IsSpread(run_)) Rehearse();
         Attempt();
         break;
       } catch (const NeedsExclusiveLock&) {
         exclusive_ = true;
       } catch (const PlanOutdated& outdated) {
-        if (current_ >= first_whole_survey_)
+        if (current_ >= first_whole_survey_ || CannotRepeat(run_))
           throw Error({}, outdated.what(), "run again once it is no longer being written");
         // The tables after it are surveyed whole too, so that a load starts over at most once.
         first_whole_survey_ = current_;
       } catch (const Error& error) {
-        if (error.kind() != ErrorKind::kConflict || ++conflicts == kMostConflicts) throw;
+        if (error.kind() != ErrorKind::kConflict || ++conflicts == kMostConflicts || CannotRepeat(run_)) throw;
         SleepUnlessInterrupted(std::chrono::milliseconds(50 * conflicts));
       }
     }
+    rehearsal_.reset();
     if (pending_.empty()) return;
     result_.status = Status::kAwaitingApproval;
     result_.tables.clear();
@@ -114,6 +72,17 @@ class TargetRun {
   }
 
  private:
+  // The target is let go meanwhile: staging may take hours.
+  void Rehearse() {
+    rehearsal_.reset();
+    if (!destination_) destination_ = run_.wiring.destination(work_.target);
+    rehearsal_.emplace(run_, work_, LoadRequestFor(run_, work_, *destination_));
+    rehearsal_->Plan(*destination_, first_whole_survey_, current_);
+    destination_.reset();
+    rehearsal_->Stage(current_);
+    destination_ = run_.wiring.destination(work_.target);
+  }
+
   void Attempt() {
     result_.tables.clear();
     result_.previews.clear();
@@ -122,15 +91,15 @@ class TargetRun {
     receipts_.clear();
     has_changes_ = false;
 
-    LoadRequest request = LoadRequestFor(run_, work_, destination_);
-    request.exclusive = exclusive_;
-    const std::unique_ptr<Load> load = destination_.Begin(request);
+    LoadRequest request = rehearsal_ ? rehearsal_->load().request() : LoadRequestFor(run_, work_, *destination_);
+    request.exclusive = exclusive_ || rehearsal_;
+    const std::unique_ptr<Load> load = destination_->Begin(request);
     if (!run_.options.run_id.empty() && load->AlreadyCommitted()) {
       result_.status = Status::kAlreadyLoaded;
       return;
     }
-    const LoadContext context{
-        *load, destination_.capabilities(), LoadStamp::Now(request.load_id), run_.options, run_.warnings, kept_};
+    const LoadStamp stamp = rehearsal_ ? rehearsal_->load().stamp() : LoadStamp::Now(request.load_id);
+    const LoadContext context{*load, destination_->capabilities(), stamp, run_.options, run_.warnings, kept_};
     for (current_ = 0; current_ < work_.jobs.size(); ++current_) LoadTable(context, work_.jobs[current_]);
 
     if (!run_.options.dry_run && pending_.empty()) Send(*load);
@@ -181,18 +150,11 @@ class TargetRun {
   }
 
   void LoadTable(const LoadContext& context, const SourcedJob& sourced) {
-    TableJob job = sourced.job;
-    if (context.target.appends_only) KeepToAppending(job, context.target, run_.warnings);
-    TableFamily family = context.load.Inspect(job);
-    if (ReshapesUnasked(work_.target, job, family)) job.settings.dynamic_schema = true;
-    const StateEntries state = context.load.ReadState(family.name);
-    if (job.mode_is_implied && job.mode == Mode::kReplace && !IsOwnTable(run_, sourced, family, state)) {
-      job.mode = Mode::kAppend;
-      run_.warnings.Add(
-          fmt::format("table {}: appended to, as this pipeline did not make it; give a mode to settle that",
-                      family.name.ToString()));
-    }
-    const std::unique_ptr<Extract> extract = Open(context.load, job, sourced, family, state);
+    auto [job, family, state] = StartTable(run_, work_.target, context.target, context.load, sourced);
+    SpreadTable* spread = rehearsal_ ? rehearsal_->TableAt(current_, state) : nullptr;
+    const std::unique_ptr<Extract> opened =
+        spread == nullptr ? Open(context.load, job, sourced, family, state) : nullptr;
+    const Extract* extract = opened ? opened.get() : &spread->extract();
     job.removals = extract->removals();
     if (extract->empties()) {
       job.full_refresh = true;
@@ -203,7 +165,7 @@ class TargetRun {
       return;
     }
     TableLoad table(context, job, family, *extract, current_ >= first_whole_survey_,
-                    FindMissingKeys(context, job, sourced, family));
+                    FindMissingKeys(context, job, sourced, family), spread);
     if (const auto& wanted = table.plan().needs_approval; !IsApproved(wanted, state)) {
       pending_[family.name] = fmt::to_string(fmt::join(wanted, "\n"));
       result_.pending.insert(result_.pending.end(), wanted.begin(), wanted.end());
@@ -239,7 +201,7 @@ class TargetRun {
   }
 
   void SavePending() {
-    const std::unique_ptr<Load> load = destination_.Begin(LoadRequestFor(run_, work_, destination_));
+    const std::unique_ptr<Load> load = destination_->Begin(LoadRequestFor(run_, work_, *destination_));
     for (const auto& [table, changes] : pending_) {
       load->ChangeState(table, {{std::string(kPendingEntry), changes}, {std::string(kApprovedEntry), std::nullopt}});
     }
@@ -249,13 +211,14 @@ class TargetRun {
   const RunContext& run_;
   KeptResults* kept_;
   const TargetJobs& work_;
-  Destination& destination_;
+  std::unique_ptr<Destination> destination_;
   TargetResult& result_;
   std::shared_ptr<DatabaseReader> reader_;
   bool exclusive_;
   size_t first_whole_survey_;
 
   // Of the attempt under way.
+  std::optional<Rehearsal> rehearsal_;
   size_t current_ = 0;
   std::map<TableName, std::string> pending_;
   std::vector<TableResult> receipts_;
@@ -265,12 +228,14 @@ class TargetRun {
 }  // namespace
 
 void RunTargets(const RunContext& run, const std::vector<TargetJobs>& groups, std::vector<TargetResult>& results) {
+  if (run.options.cluster != nullptr && !IsSpread(run)) {
+    run.warnings.Add("executors cannot read this kind of source, so the driver loads it alone");
+  }
   KeptResults kept;
   for (const TargetJobs& group : groups) {
     TargetResult& target = results.emplace_back(TargetResult{.address = group.target.address});
     try {
-      const std::unique_ptr<Destination> destination = run.wiring.destination(group.target);
-      TargetRun(run, group, *destination, target, run.pipeline.targets.size() > 1 ? &kept : nullptr).Run();
+      TargetRun(run, group, target, run.pipeline.targets.size() > 1 ? &kept : nullptr).Run();
     } catch (...) {
       target = {.address = target.address, .default_schema = target.default_schema, .status = Status::kFailed};
       if (results.size() > 1 && !run.options.dry_run && !run.options.follow) {

@@ -140,8 +140,10 @@ class TransformReader : public PieceReader {
     const int64_t first = std::exchange(next_row_, next_row_ + rows->num_rows());
     return [rows, first, &selection = selection_, bytes = std::exchange(bytes_, 0),
             filtered = std::exchange(filtered_, 0)] {
-      RecordBlock block{
-          .file = "the transform's result", .format = "sql", .source_bytes = bytes, .filtered_earlier = filtered};
+      RecordBlock block{.file = "the transform's result",
+                        .format = kTransformBlock,
+                        .source_bytes = bytes,
+                        .filtered_earlier = filtered};
       FlattenArrow(rows, first, selection, block);
       return block;
     };

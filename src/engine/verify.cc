@@ -68,7 +68,7 @@ Compared PrepareComparison(const LoadPlan& plan, const TablePlan& table) {
 }
 
 // Takes the rows that a load would write.
-class SourceSide : public TableWriter {
+class SourceSide : public BlockWriter {
  public:
   explicit SourceSide(const LoadPlan& plan) : plan_(plan) {
     for (const TablePlan& table : plan.tables) tables_.push_back(PrepareComparison(plan, table));
@@ -106,8 +106,6 @@ class SourceSide : public TableWriter {
     }
     for (const auto& [table, column] : encoded.filled) tables_[table].absent_has_values[column] = true;
   }
-
-  std::vector<TableResult> Finish(std::vector<std::string>& /*warnings*/) override { return {}; }
 
  private:
   struct Summaries : EncodedBlock {

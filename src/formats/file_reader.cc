@@ -73,7 +73,7 @@ std::string BareName(std::string_view path) {
   return (codec == ".snappy" ? name.stem() : WithoutCompression(name.string())).string();
 }
 
-std::unique_ptr<PieceReader> ReadFile(const InputFile& file, ReadContext& context) {
+std::unique_ptr<FilePieces> ReadFile(const InputFile& file, ReadContext& context) {
   const std::optional<FileFormat> given = context.settings.format;
   std::optional<FileFormat> format = given ? given : BinaryFormat(file);
   if (!format) format = FormatByName(file.name);

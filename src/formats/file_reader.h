@@ -4,9 +4,9 @@
 #include <optional>
 #include <string_view>
 
+#include "formats/file_pieces.h"
 #include "formats/read_context.h"
 #include "io/input_file.h"
-#include "model/record_block.h"
 
 namespace lade {
 
@@ -17,7 +17,7 @@ std::optional<FileFormat> FormatByName(std::string_view name);
 std::string BareName(std::string_view path);
 
 // Reads a file in the format that the settings give, or else its content and name show.
-std::unique_ptr<PieceReader> ReadFile(const InputFile& file, ReadContext& context);
+std::unique_ptr<FilePieces> ReadFile(const InputFile& file, ReadContext& context);
 
 // For a file whose first `old_size` bytes are as they were: how much of its text they hold, if it is a text file
 // and what follows starts a new record.

@@ -30,6 +30,7 @@ size_t CountBytes(std::string_view text, char byte) {
 TextWindow::TextWindow(const InputFile& file, ReadContext& context)
     : name_(file.name),
       already_loaded_(file.text_already_loaded),
+      range_(file.range),
       stored_size_(file.size),
       stream_(file, context.settings.encoding, context.warnings) {
   FillTo(kHeadBytes);
@@ -94,6 +95,15 @@ void TextWindow::Skip(size_t bytes) {
 }
 
 void TextWindow::SkipLoaded() {
+  if (range_) {
+    stream_.Seek(*range_);
+    buffer_.clear();
+    start_ = 0;
+    at_end_ = false;
+    line_ = range_->from.line;
+    reported_position_ = stream_.position();
+    return;
+  }
   while (offset_ < already_loaded_) {
     FillTo(kChunkBytes);
     if (text().empty()) return;

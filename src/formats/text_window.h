@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -44,12 +45,14 @@ class TextWindow {
 
   TextChunk Take(size_t bytes);
   void Skip(size_t bytes);
-  // Skips what an earlier run loaded, if that reaches past here.
+  // Skips what an earlier run loaded, if that reaches past here; or all but the file's range.
   void SkipLoaded();
+  std::optional<FileCut> CutHere() const { return stream_.CutAt(offset_, line_); }
 
  private:
   std::string name_;
   int64_t already_loaded_;
+  std::optional<FileRange> range_;
   int64_t stored_size_;
   TextStream stream_;
   std::string buffer_;

@@ -5,11 +5,23 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 namespace lade {
+
+// A place between two records of a file, from which it can be read.
+struct FileCut {
+  int64_t position = 0;  // A byte of the stored file; in Parquet, a row group.
+  int64_t line = 1;      // In Parquet, the record's number.
+};
+
+struct FileRange {
+  FileCut from;
+  int64_t until = INT64_MAX;  // A later cut's position.
+};
 
 // An open file, read only up to the size that it had when it was listed.
 struct InputFile {
@@ -18,6 +30,7 @@ struct InputFile {
   int64_t size = 0;
   // So many bytes of its decoded text were loaded by an earlier run.
   int64_t text_already_loaded = 0;
+  std::optional<FileRange> range;  // Of the records to read. A header is read all the same.
 
   // Up to `bytes` from the start.
   std::string Head(int64_t bytes) const;

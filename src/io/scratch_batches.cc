@@ -9,19 +9,27 @@
 
 namespace lade {
 
-Scratch::Extent AppendBatch(Scratch& scratch, const arrow::RecordBatch& batch) {
+std::string BytesOfBatch(const arrow::RecordBatch& batch) {
   const auto bytes = Unwrap(arrow::io::BufferOutputStream::Create());
   auto options = arrow::ipc::IpcWriteOptions::Defaults();
   options.allow_64bit = true;
   const auto writer = Unwrap(arrow::ipc::MakeStreamWriter(bytes, batch.schema(), options));
   Check(writer->WriteRecordBatch(batch));
   Check(writer->Close());
-  return scratch.Append(std::string_view(*Unwrap(bytes->Finish())));
+  return Unwrap(bytes->Finish())->ToString();
+}
+
+std::shared_ptr<arrow::RecordBatch> BatchOfBytes(std::string bytes) {
+  const auto stream = std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(std::move(bytes)));
+  return Unwrap(Unwrap(arrow::ipc::RecordBatchStreamReader::Open(stream))->Next());
+}
+
+Scratch::Extent AppendBatch(Scratch& scratch, const arrow::RecordBatch& batch) {
+  return scratch.Append(BytesOfBatch(batch));
 }
 
 std::shared_ptr<arrow::RecordBatch> ReadBatch(const Scratch& scratch, Scratch::Extent extent) {
-  const auto bytes = std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(scratch.Read(extent)));
-  return Unwrap(Unwrap(arrow::ipc::RecordBatchStreamReader::Open(bytes))->Next());
+  return BatchOfBytes(scratch.Read(extent));
 }
 
 }  // namespace lade

@@ -33,13 +33,27 @@ TextStream::TextStream(InputFile file, std::string encoding, Warnings& warnings)
       encoding_(std::move(encoding)),
       warnings_(warnings),
       stored_(Unwrap(arrow::io::RandomAccessFile::GetStream(file_.data, 0, file_.size))),
-      bytes_(stored_) {
+      bytes_(stored_),
+      end_(file_.size) {
   if (auto* codec = CodecFor(file_.Head(4))) bytes_ = Unwrap(arrow::io::CompressedInputStream::Make(codec, stored_));
 }
 
 TextStream::~TextStream() = default;
 
-int64_t TextStream::position() const { return Unwrap(stored_->Tell()); }
+int64_t TextStream::position() const { return start_ + Unwrap(stored_->Tell()); }
+
+std::optional<FileCut> TextStream::CutAt(int64_t offset, int64_t line) const {
+  if (transcoder_ || bytes_ != stored_) return std::nullopt;
+  return FileCut{mark_bytes_ + offset, line};
+}
+
+// A file is cut only if all of it is UTF-8, so there is nothing left to guess.
+void TextStream::Seek(const FileRange& range) {
+  start_ = range.from.position;
+  end_ = std::min(range.until, file_.size);
+  bytes_ = stored_ = Unwrap(arrow::io::RandomAccessFile::GetStream(file_.data, start_, end_ - start_));
+  undecided_ = false;
+}
 
 size_t TextStream::ReadRaw(std::string& out, size_t bytes) {
   const size_t start = out.size();
@@ -49,7 +63,7 @@ size_t TextStream::ReadRaw(std::string& out, size_t bytes) {
     throw Error({}, "the file is cut off or corrupt: " + std::string(Trim(got.status().message())),
                 "get a complete copy");
   }
-  if (*got == 0 && position() < file_.size) {
+  if (*got == 0 && position() < end_) {
     throw Error({}, "the file shrank while it was read", "run again once it is no longer being written");
   }
   out.resize(start + static_cast<size_t>(*got));
@@ -104,6 +118,7 @@ bool TextStream::AppendTo(std::string& out, size_t bytes) try {
   if (transcoder_) Transcode(out, start);
   if (is_head && std::string_view(out).substr(start).starts_with(kByteOrderMark)) {
     out.erase(start, kByteOrderMark.size());
+    mark_bytes_ = std::ssize(kByteOrderMark);
   }
   return true;
 } catch (const Error& error) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/warnings.h"
@@ -26,6 +27,11 @@ class TextStream {
   // How far into the stored file reading has come.
   int64_t position() const;
 
+  // Where the text's byte `offset` is in the stored file, if the text so far is stored as it is.
+  std::optional<FileCut> CutAt(int64_t offset, int64_t line) const;
+  // The rest of the text is that of the range.
+  void Seek(const FileRange& range);
+
  private:
   size_t ReadRaw(std::string& out, size_t bytes);
   void ChooseByHead(std::string_view head);
@@ -39,6 +45,9 @@ class TextStream {
   std::shared_ptr<arrow::io::InputStream> stored_;
   std::shared_ptr<arrow::io::InputStream> bytes_;
   std::unique_ptr<Transcoder> transcoder_;
+  int64_t start_ = 0;  // Of `stored_` in the file.
+  int64_t end_;
+  int64_t mark_bytes_ = 0;
   bool started_ = false;
   bool undecided_ = false;  // Only ASCII so far.
   bool guessed_windows_ = false;

@@ -69,14 +69,33 @@ struct ReplayOrigin {
 
 enum class Change : std::uint8_t { kInsert, kUpdate, kDelete, kTruncate };
 
+// What a block was read from, and what follows from that.
+struct BlockFormat {
+  std::string_view name;  // Quarantine tables store it.
+  bool is_file = true;
+  bool lists_columns = true;  // It names all its columns up front, as a header does.
+  bool declares_types = false;
+
+  bool operator==(const BlockFormat&) const = default;
+};
+
+inline constexpr BlockFormat kCsvBlock{.name = "csv"};
+inline constexpr BlockFormat kXlsxBlock{.name = "xlsx"};
+inline constexpr BlockFormat kJsonBlock{.name = "json", .lists_columns = false};
+inline constexpr BlockFormat kParquetBlock{.name = "parquet", .declares_types = true};
+inline constexpr BlockFormat kArrowBlock{.name = "arrow", .declares_types = true};
+inline constexpr BlockFormat kDatabaseBlock{.name = "database", .is_file = false, .declares_types = true};
+inline constexpr BlockFormat kTransformBlock{.name = "sql", .is_file = false};
+// Only keys, which a merge is to remove.
+inline constexpr BlockFormat kKeysToDelete{.name = "keys", .is_file = false};
+
 // Consecutive records of one source table: the unit that is read, shaped and encoded on one thread.
 struct RecordBlock {
   std::vector<BlockTable> tables = std::vector<BlockTable>(1);  // Parents come before their children.
 
   std::string source_table;
   std::string file;
-  // "csv", "json", "parquet", "xlsx", "arrow", "database", or "sql" for a transform's result.
-  std::string format;
+  BlockFormat format;
   std::vector<int64_t> row_numbers;     // One for each record.
   std::string_view numbering = "line";  // What those numbers count: "line", "row" or "record".
   bool comma_delimited = false;

@@ -151,9 +151,9 @@ void Observe(const Cell& cell, const SpellingSettings& settings, ColumnSurvey& s
 }
 
 Survey SurveyBlock(const RecordBlock& block, const SpellingSettings& settings) {
-  Survey survey{.from_files = block.format != "sql" && block.format != "database",
-                .lists_columns = block.format != "json",
-                .declares_types = block.format == "parquet" || block.format == "arrow" || block.format == "database"};
+  Survey survey{.from_files = block.format.is_file,
+                .lists_columns = block.format.lists_columns,
+                .declares_types = block.format.declares_types};
   for (const BlockTable& table : block.tables) {
     TableSurvey& table_survey = survey.Add(table.path);
     table_survey.rows += static_cast<int64_t>(table.rows);

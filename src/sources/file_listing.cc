@@ -90,12 +90,8 @@ std::pair<fs::path, std::vector<std::string>> SplitPattern(const fs::path& base,
 // Opens a file as often as it is read, as long as it is the one that was listed. It may have grown.
 class LocalFile {
  public:
-  LocalFile(fs::path path, std::string name, const struct stat& status)
-      : path_(std::move(path)),
-        name_(std::move(name)),
-        inode_(status.st_ino),
-        size_(status.st_size),
-        modified_(NanosOf(status.st_mtim)) {}
+  LocalFile(fs::path path, std::string name, ino_t inode, int64_t size, int64_t modified)
+      : path_(std::move(path)), name_(std::move(name)), inode_(inode), size_(size), modified_(modified) {}
 
   std::shared_ptr<arrow::io::RandomAccessFile> operator()() const {
     std::shared_ptr<arrow::io::RandomAccessFile> file = OpenLocalFile(path_, name_);
@@ -126,8 +122,9 @@ class LocalFile {
 ListedFile Describe(const fs::path& path, const std::string& name, const std::string& key) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) throw SystemError(name, "cannot read it");
-  ListedFile file{LocalFile(path, name, status), NameAsText(name), NameAsText(key), status.st_size,
-                  NanosOf(status.st_mtim)};
+  ListedFile file{LocalFile(path, name, status.st_ino, status.st_size, NanosOf(status.st_mtim)), NameAsText(name),
+                  NameAsText(key), status.st_size, NanosOf(status.st_mtim)};
+  file.place = fs::absolute(path);
   // A change within the same tick of the file system's clock would leave these as they are.
   const auto settled = std::chrono::system_clock::now() - std::chrono::seconds(2);
   if (std::chrono::nanoseconds(NanosOf(status.st_ctim)) < settled.time_since_epoch()) {
@@ -175,6 +172,15 @@ std::vector<ListedFile> ListFiles(const fs::path& base, const std::string& patte
   for (const fs::path& below : found) files.push_back(Describe(base / folder / below, folder / below, below));
   std::ranges::sort(files, {}, &ListedFile::key);
   return files;
+}
+
+void Relist(ListedFile& file) {
+  struct stat status{};
+  if (stat(file.place.c_str(), &status) != 0) {
+    throw Error(file.place, "an executor cannot read it: " + std::generic_category().message(errno),
+                "put the files in a store, or in a folder that every machine has under the same path");
+  }
+  file.open = LocalFile(file.place, file.name, status.st_ino, file.size, file.modified_nanos);
 }
 
 std::string DefaultTableName(const fs::path& base, const std::string& pattern) {

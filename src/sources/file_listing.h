@@ -22,6 +22,7 @@ struct ListedFile {
   // Changes whenever the content may have; empty if the file is too fresh for its times to be trusted.
   std::string stamp;
   bool is_remote = false;
+  std::string place;  // An absolute path, or a key in its store. Empty if only this process has the file.
 };
 
 // Whether a folder or glob passes over a file or folder of this name without a word.
@@ -33,6 +34,9 @@ std::string NameAsText(const std::string& name);
 
 // The files that a file name, folder or glob stands for, in name order. Throws for a missing file or folder.
 std::vector<ListedFile> ListFiles(const std::filesystem::path& base, const std::string& pattern, Warnings& warnings);
+
+// Gives a local file that another process has listed its `open`.
+void Relist(ListedFile& file);
 
 // The table that such a source fills by default.
 std::string DefaultTableName(const std::filesystem::path& base, const std::string& pattern);

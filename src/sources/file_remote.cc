@@ -31,7 +31,8 @@ ListedFile AsListed(ObjectStore& store, const ObjectInfo& object, const std::str
           .size = object.size,
           .modified_nanos = object.modified_nanos,
           .stamp = object.version,
-          .is_remote = true};
+          .is_remote = true,
+          .place = object.key};
 }
 
 }  // namespace
@@ -49,6 +50,10 @@ std::unique_ptr<RemoteFiles> RemoteFiles::At(const SourceSpec& spec, const std::
   files->path_ = path;
   files->shown_ = http::ShownUrl(path);
   return files;
+}
+
+void RemoteFiles::Relist(ListedFile& file) const {
+  file.open = AsListed(*store_, {file.place, file.size, file.modified_nanos, file.stamp}, file.key).open;
 }
 
 void RemoteFiles::Check() {

@@ -23,6 +23,8 @@ class RemoteFiles {
   void Check();
   void Prepare();
   const std::vector<ListedFile>& Files(Warnings& warnings);
+  // Gives a file that another process has found here its `open`.
+  void Relist(ListedFile& file) const;
   // The path without secrets.
   const std::string& shown() const { return shown_; }
 

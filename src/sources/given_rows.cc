@@ -23,12 +23,13 @@ int64_t RowsPerBlock(const arrow::RecordBatch& batch) {
 
 class BatchReader : public PieceReader {
  public:
-  BatchReader(const GivenRows& rows, const Selection& selection) : rows_(rows), selection_(selection) {}
+  BatchReader(NextBatch next, std::string name, const Selection& selection)
+      : next_(std::move(next)), name_(std::move(name)), selection_(selection) {}
 
   std::optional<Piece> Next() override {
     if (!batch_ || offset_ >= batch_->num_rows()) {
-      if (next_ == rows_.batches()) return std::nullopt;
-      batch_ = rows_.Batch(next_++);
+      batch_ = next_();
+      if (!batch_) return std::nullopt;
       block_rows_ = RowsPerBlock(*batch_);
       offset_ = 0;
     }
@@ -36,20 +37,18 @@ class BatchReader : public PieceReader {
     const int64_t first = rows_read_ + 1;
     offset_ += slice->num_rows();
     rows_read_ += slice->num_rows();
-    return [slice, first, &selection = selection_] {
-      RecordBlock block{.source_table = GivenRows::kName,
-                        .file = GivenRows::kName,
-                        .format = "arrow",
-                        .source_bytes = slice->num_rows()};
+    return [slice, first, name = name_, &selection = selection_] {
+      RecordBlock block{
+          .source_table = GivenRows::kName, .file = name, .format = kArrowBlock, .source_bytes = slice->num_rows()};
       FlattenArrow(slice, first, selection, block);
       return block;
     };
   }
 
  private:
-  const GivenRows& rows_;
+  NextBatch next_;
+  std::string name_;
   const Selection& selection_;
-  size_t next_ = 0;
   std::shared_ptr<arrow::RecordBatch> batch_;
   int64_t block_rows_ = 0;
   int64_t offset_ = 0;
@@ -58,17 +57,21 @@ class BatchReader : public PieceReader {
 
 class BatchExtract : public Extract {
  public:
-  explicit BatchExtract(const GivenRows& rows) : rows_(rows) {}
+  // Each pass gets a copy of `next`.
+  BatchExtract(NextBatch next, std::string name, int64_t rows)
+      : next_(std::move(next)), name_(std::move(name)), rows_(rows) {}
 
   bool is_idle() const override { return false; }
-  int64_t total_bytes() const override { return rows_.batch_rows(); }
+  int64_t total_bytes() const override { return rows_; }
   StateChanges position() const override { return {}; }
   std::unique_ptr<PieceReader> Read(const Selection& selection) const override {
-    return std::make_unique<BatchReader>(rows_, selection);
+    return std::make_unique<BatchReader>(next_, name_, selection);
   }
 
  private:
-  const GivenRows& rows_;
+  NextBatch next_;
+  std::string name_;
+  int64_t rows_;
 };
 
 class GivenSource : public Source {
@@ -81,7 +84,10 @@ class GivenSource : public Source {
   void Prepare(const std::vector<std::string>& /*tables*/) override {}
 
   std::unique_ptr<Extract> Open(const ExtractRequest& /*request*/, Warnings& /*warnings*/) override {
-    if (rows_.batches() > 0) return std::make_unique<BatchExtract>(rows_);
+    const auto next = [&rows = rows_, i = size_t{0}]() mutable {
+      return i < rows.batches() ? rows.Batch(i++) : nullptr;
+    };
+    if (rows_.batches() > 0) return std::make_unique<BatchExtract>(next, GivenRows::kName, rows_.batch_rows());
     // Having no records is like having an empty file, and not like having nothing new.
     return ExtractSpooled({{GivenRows::kName, rows_.records()}}, {.starts_over = true}, {});
   }
@@ -110,6 +116,10 @@ std::shared_ptr<arrow::RecordBatch> GivenRows::Batch(size_t index) const {
 
 std::unique_ptr<Source> MakeGivenSource(const GivenRows& rows, std::vector<DeclaredType> types) {
   return std::make_unique<GivenSource>(rows, std::move(types));
+}
+
+std::unique_ptr<Extract> ExtractPassingBatches(NextBatch next, std::string name) {
+  return std::make_unique<BatchExtract>(std::move(next), std::move(name), 0);
 }
 
 }  // namespace lade

@@ -2,6 +2,7 @@
 
 #include <arrow/type_fwd.h>
 
+#include <functional>
 #include <memory>
 #include <variant>
 #include <vector>
@@ -39,5 +40,10 @@ class GivenRows {
 
 // `rows` must outlive it, and may not hold both batches and records. `types` are those that JSON cannot tell.
 std::unique_ptr<Source> MakeGivenSource(const GivenRows& rows, std::vector<DeclaredType> types);
+
+// Gives batches until it gives null.
+using NextBatch = std::function<std::shared_ptr<arrow::RecordBatch>()>;
+// For one pass only, in which nothing is kept. `name` is for messages and lineage.
+std::unique_ptr<Extract> ExtractPassingBatches(NextBatch next, std::string name);
 
 }  // namespace lade

@@ -17,6 +17,17 @@
 
 namespace lade {
 
+// Has other processes run SplitReader::Scout on each errand, and gives their reports in the same order.
+using Scouts = std::function<std::vector<std::string>(const std::vector<std::string>& errands)>;
+
+struct SplitRequest {
+  const Selection& selection;
+  Warnings& warnings;
+  size_t slots = 1;         // How many splits can be read at a time.
+  int64_t split_bytes = 0;  // Of files; zero to choose.
+  Scouts scouts;
+};
+
 // The records that one load takes from a source. They can be read any number of times, and are the same each time.
 class Extract {
  public:
@@ -33,6 +44,20 @@ class Extract {
   // Stored rows that these records take the place of: all of them, or some.
   virtual bool empties() const { return false; }
   virtual std::vector<Removal> removals() const { return {}; }
+
+  // Divides the records, in source order, among splits for SplitReader::Open. None if only this process can read them.
+  virtual std::vector<std::string> Divide(const SplitRequest& /*request*/) { return {}; }
+  // What a pass over a split has learnt about the position, and the taking in of that by the extract that was divided.
+  virtual std::string findings() const { return {}; }
+  virtual void Gather(const std::vector<std::string>& /*findings*/) {}
+};
+
+// A source, in a process that works for the one which has divided its records.
+class SplitReader {
+ public:
+  virtual ~SplitReader() = default;
+  virtual std::string Scout(const std::string& /*errand*/, Warnings& /*warnings*/) { return {}; }
+  virtual std::unique_ptr<Extract> Open(const std::string& split, Warnings& warnings) = 0;
 };
 
 class DatabaseReader;
@@ -59,6 +84,7 @@ struct ExtractRequest {
   bool starts_over = false;     // Take everything, whatever was saved.
   bool is_single_load = false;  // Other sources may keep their positions under the same name.
   bool is_combined = false;
+  bool is_to_be_divided = false;  // So its position need not be known until then.
   std::vector<std::string> keys;  // With the columns that a calculated key is made from.
   std::string cursor;
   std::string lookback;

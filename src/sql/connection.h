@@ -113,6 +113,8 @@ class Connection {
   static constexpr int64_t kNotYetKnown = -1;
   // A change, within a transaction, whose number of rows matters. Where it is deferred, `count` finds that number now.
   virtual int64_t CountedChange(const std::string& sql, const std::string& /*count*/) { return Execute(sql); }
+  // For a session that fills a shared table outside any transaction: where its loaders may make working tables.
+  virtual void WorkIn(const std::string& /*schema*/) {}
   // What the user should know of how rows get in, if anything.
   virtual std::string Caveat() const { return {}; }
 

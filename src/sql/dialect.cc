@@ -97,6 +97,8 @@ Statements Dialect::WidenByCopy(const Table& table, const Column& wider) const {
 }
 
 Statements Dialect::CreateStaging(const Staging& staging, const StagingLayout& layout) const {
+  if (layout.model.name.empty())
+    return {fmt::format("{} ({})", staging.create, fmt::join(DefineStaging(layout), ", "))};
   std::string columns = QuoteAll(NamesOf(layout.copied));
   for (const Column& column : layout.added) {
     columns += fmt::format(", CAST(NULL AS {}) AS {}", TypeName(column.type), Quote(column.name));

@@ -102,6 +102,10 @@ class Dialect {
   };
   // `schema` is where to put it if it needs one.
   virtual Staging StagingTable(const std::string& schema, const std::string& name) const = 0;
+  // One that other sessions fill. Its layout has no model.
+  virtual Staging SharedTable(const TableName& table) const {
+    return {Qualify(table), "CREATE TABLE " + Qualify(table), false};
+  }
   virtual Statements CreateStaging(const Staging& staging, const StagingLayout& layout) const;
   virtual std::string DropStaging(const Staging& staging) const { return "DROP TABLE " + staging.name; }
   virtual std::string Analyze(const std::string& /*staging*/, const std::vector<std::string>& /*columns*/) const {

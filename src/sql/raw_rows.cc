@@ -118,7 +118,7 @@ TypedArray DecodeText(std::span<const Cell> cells, const SourceColumn& column, s
 void DecodeRows(std::span<const SourceColumn> columns, std::span<const std::vector<Cell>> cells,
                 std::vector<BlockColumn> added, RecordBlock& block) {
   BlockTable& table = block.tables[0];
-  block.format = "database";
+  block.format = kDatabaseBlock;
   table.rows = block.row_numbers.size();
   RawWriter::Spellings spellings;
   for (size_t i = 0; i < columns.size(); ++i) {

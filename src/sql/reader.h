@@ -36,6 +36,8 @@ class DatabaseReader {
 
   // From now on every read sees the same moment. Returns why not, if it cannot.
   virtual std::string BeginSnapshot() = 0;
+  // A name by which sessions of other processes can see the snapshot while this one lasts; empty if they cannot.
+  virtual std::string ShareSnapshot() { return {}; }
   // Another session that sees this one's snapshot; null where the vendor has none.
   virtual std::unique_ptr<DatabaseReader> Join() { return nullptr; }
 

@@ -10,15 +10,15 @@
 #include <nanobind/stl/vector.h>
 
 #include "app/calls.h"
+#include "app/python/call.h"
 #include "app/python/records.h"
 #include "app/result_json.h"
 #include "app/wiring.h"
 #include "base/arrow_status.h"
+#include "base/hash.h"
 #include "base/interrupt.h"
 #include "base/secrets.h"
-#include "config/file_target.h"
-#include "config/pipeline_file.h"
-#include "config/settings.h"
+#include "engine/spread/task.h"
 #include "sources/given_rows.h"
 
 namespace lade::python {
@@ -27,91 +27,27 @@ namespace {
 namespace nb = nanobind;
 using config::Node;
 
-// A setting as python/lade/_settings.py gives it: its key, its place, its form, and its text or its children.
-Node ToNode(nb::handle given) {
-  Node node{.form = static_cast<Node::Form>(nb::cast<int>(given[2])),
-            .place = nb::cast<std::string>(given[1]),
-            .key = nb::cast<std::string>(given[0]),
-            .is_quoted = nb::cast<bool>(given[4])};
-  if (node.form == Node::Form::kScalar) {
-    const auto text = nb::cast<nb::bytes>(given[3]);
-    node.written.assign(text.c_str(), text.size());
-  } else {
-    for (const nb::handle child : given[3]) node.children.push_back(ToNode(child));
-  }
-  return node;
-}
-
-std::string TextOf(const Node& call, std::string_view key) {
-  const Node* node = call.Find(key);
-  return node == nullptr ? "" : node->Name();
-}
-
-bool IsSet(const Node& call, std::string_view key) { return call.Find(key) != nullptr && call.Find(key)->Truth(); }
-
-// Safe to call without the GIL.
-void Log(const char* level, const std::string& message) {
-  const nb::gil_scoped_acquire held;
-  const std::string text = Redact(message);
-  nb::module_::import_("logging").attr("getLogger")("lade").attr(level)(
-      "%s", nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace")));
-}
-
-RunOptions RunOptionsOf(const Node& call) {
-  RunOptions options{.run_id = TextOf(call, "run_id"),
-                     .full_refresh = IsSet(call, "full_refresh"),
-                     .strict = IsSet(call, "strict"),
-                     .follow = IsSet(call, "follow"),
-                     .dry_run = IsSet(call, "plan")};
-  if (const Node* only = call.Find("only")) {
-    for (const Node* table : only->Items()) options.only.push_back(table->Name());
-  }
-  Backfill range;
-  if (call.Find("since") != nullptr) range.since = TextOf(call, "since");
-  if (call.Find("until") != nullptr) range.until = TextOf(call, "until");
-  if (range.since || range.until) options.backfill = range;
-  if (options.backfill && options.full_refresh) {
-    throw UsageError("full_refresh", "it cannot be limited by since or until", "give one or the other");
-  }
-  if (!options.dry_run) options.on_start = [](const std::string& id) { Log("info", "run " + id); };
-  options.on_notice = [](const std::string& notice) { Log("info", notice); };
-  return options;
-}
-
-ConnectOptions ConnectOptionsOf(const Node& call) {
-  ConnectOptions options{.may_create = !IsSet(call, "plan")};
-  if (const Node* timeout = call.Find("lock_timeout")) options.lock_timeout = config::ParseDuration(*timeout);
-  options.on_wait = [](const std::string& what) { Log("warning", "waiting for " + what); };
-  return options;
-}
-
-Pipeline PipelineOf(const Node& call) {
-  const std::string environment = TextOf(call, "env");
-  if (const Node* pipeline = call.Find("pipeline")) {
-    if (pipeline->form == Node::Form::kScalar) return config::ReadPipeline(pipeline->Name(), environment);
-    pipeline->Require("name", "add one: the position is kept under it");
-    return config::ParsePipeline(*pipeline, {}, environment);
-  }
-  const config::Connections connections({}, environment);
-  const Node& rule = call.Require("rule", {});
-  Pipeline pipeline = PipelineOfLoad(
-      call.Require("source", {}), rule,
-      config::ParseLoadTarget({TextOf(call, "target"), "target"}, call.Require("files", {}), connections),
-      TextOf(call, "control_schema"), connections);
-  if (const auto why = WhySourceIsUnclear(pipeline.source, rule, "from_table", "query")) {
-    throw UsageError("lade.load", *why);
-  }
-  const TargetSpec& target = pipeline.targets[0];
-  if (IsSet(call, "is_given") && !target.table && !target.files) {
-    throw UsageError("lade.load", "rows from Python have no name to give their table", "add table=NAME");
-  }
-  return pipeline;
-}
-
 std::string FailureOf(const Error& error) {
   Json failure = ToJson(error);
   failure["isUsage"] = error.kind() == ErrorKind::kUsage;
   return Dump(failure);
+}
+
+template <typename T>
+T Taken(arrow::Result<T> result) {
+  if (result.ok()) return std::move(result).MoveValueUnsafe();
+  throw Error(GivenRows::kName, "its Arrow stream failed: " + result.status().message(), "nothing was loaded");
+}
+
+std::string BytesOf(nb::handle given) {
+  const auto bytes = nb::cast<nb::bytes>(given);
+  return {bytes.c_str(), bytes.size()};
+}
+
+nb::bytes ToBytes(const std::string& bytes) { return nb::bytes(bytes.data(), bytes.size()); }
+
+ArrowArrayStream* StreamIn(const nb::capsule& capsule) {
+  return static_cast<ArrowArrayStream*>(capsule.data("arrow_array_stream"));
 }
 
 // One load, run or plan. Its settings are checked before any of its rows is taken.
@@ -127,7 +63,7 @@ class Run {
   }
 
   void AddStream(const nb::capsule& capsule, bool is_resident) {
-    auto* stream = static_cast<ArrowArrayStream*>(capsule.data("arrow_array_stream"));
+    ArrowArrayStream* stream = StreamIn(capsule);
     // The producer may run Python code on threads of its own.
     const nb::gil_scoped_release released;
     const auto reader = Taken(arrow::ImportRecordBatchReader(stream));
@@ -138,6 +74,23 @@ class Run {
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
     }
     if (rows_.batches() == before) rows_.AddBatch(Unwrap(arrow::RecordBatch::MakeEmpty(reader->schema())), true);
+  }
+
+  // `run` is as in Cluster, but gives None if it has failed.
+  void SpreadOver(const nb::callable& run) {
+    Cluster& cluster = cluster_.value();
+    options_.cluster = &cluster;
+    cluster.run = [run](const std::string& orders, const std::vector<std::string>& splits) {
+      const nb::gil_scoped_acquire held;
+      nb::list given;
+      for (const std::string& split : splits) given.append(ToBytes(split));
+      const nb::object answered = run(ToBytes(orders), given);
+      ThrowIfInterrupted();
+      if (answered.is_none()) throw Error("Spark", "a job failed", "nothing was loaded");
+      std::vector<std::string> answers;
+      for (const nb::handle answer : answered) answers.push_back(BytesOf(answer));
+      return answers;
+    };
   }
 
   // The result, and the failure if there was one.
@@ -154,18 +107,14 @@ class Run {
       : pipeline_(PipelineOf(call)),
         options_(RunOptionsOf(call)),
         connecting_(ConnectOptionsOf(call)),
+        cluster_(ClusterOf(call)),
         is_given_(IsSet(call, "is_given")),
         speller_(std::move(simplify)) {}
-
-  template <typename T>
-  static T Taken(arrow::Result<T> result) {
-    if (result.ok()) return std::move(result).MoveValueUnsafe();
-    throw Error(GivenRows::kName, "its Arrow stream failed: " + result.status().message(), "nothing was loaded");
-  }
 
   Pipeline pipeline_;
   RunOptions options_;
   ConnectOptions connecting_;
+  std::optional<Cluster> cluster_;
   bool is_given_;
   RecordSpeller speller_;
   GivenRows rows_;
@@ -198,6 +147,21 @@ auto Query(nb::handle given) {
   return std::tuple(std::move(result.columns), std::move(result.rows), changed);
 }
 
+nb::bytes Work(const nb::bytes& orders, const nb::bytes& split, size_t index, size_t threads,
+               const std::optional<nb::capsule>& rows, const std::string& run_id) {
+  Task task{BytesOf(orders), BytesOf(split), index, threads, nullptr, run_id};
+  ArrowArrayStream* stream = rows ? StreamIn(*rows) : nullptr;
+  std::string answer;
+  {
+    const nb::gil_scoped_release released;
+    const auto reader = stream == nullptr ? nullptr : Taken(arrow::ImportRecordBatchReader(stream));
+    const auto given = ExtractPassingBatches([&] { return Taken(reader->Next()); }, fmt::format("partition {}", index));
+    if (reader) task.rows = given.get();
+    answer = DoTask(task, Wire({}));
+  }
+  return ToBytes(answer);
+}
+
 void Define(nb::module_& module) {
   module.attr("VERSION") = LADE_VERSION;
   module.attr("Failure") = nb::steal(PyErr_NewException("lade._engine.Failure", nullptr, nullptr));
@@ -215,8 +179,13 @@ void Define(nb::module_& module) {
       .def(nb::init<nb::handle, nb::callable>())
       .def("add_records", &Run::AddRecords)
       .def("add_stream", &Run::AddStream)
+      .def("spread_over", &Run::SpreadOver)
       .def("finish", &Run::Finish, nb::call_guard<nb::gil_scoped_release>());
   module.def("query", &Query);
+  module.def("work", &Work, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  module.def("new_id", &NewId);
+  module.def("variable_for", &config::VariableFor);
+  module.def("holds_credentials", [](const std::string& text) { return HoldsCredentials(text); });
   module.def("interrupt", &RequestInterrupt, nb::call_guard<nb::gil_scoped_release>());
   module.def("forget_interrupt", &ForgetInterrupt);
   // A traceback that is kept until the program ends may hold a Run.

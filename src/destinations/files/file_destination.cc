@@ -11,7 +11,36 @@
 namespace lade {
 namespace {
 
-Capabilities CapabilitiesOf(const FileTargetSpec& spec) {
+// No version of the table would hold the files, and its vacuum would delete them.
+void RefuseLakeTable(ObjectStore& store, const std::string& folder) {
+  if (const std::string format(LakeFormatAt(store, folder)); !format.empty()) {
+    throw UsageError(store.Address(folder), "it is a lake table, whose readers would not see plain files",
+                     "give --format " + format + ", or another folder");
+  }
+}
+
+class FileDestination : public Destination {
+ public:
+  explicit FileDestination(const TargetSpec& target)
+      : spec_(*target.files), store_(OpenStore(target.connection)), capabilities_(FileCapabilities(spec_)) {}
+
+  const Capabilities& capabilities() override { return capabilities_; }
+  std::string DefaultSchema() override { return {}; }
+
+  std::unique_ptr<Load> Begin(const LoadRequest& request) override {
+    if (spec_.form == FileTargetSpec::Form::kFolder) RefuseLakeTable(*store_, spec_.key);
+    return (spec_.form == FileTargetSpec::Form::kFolder ? BeginFolderLoad : BeginExport)(spec_, *store_, request);
+  }
+
+ private:
+  FileTargetSpec spec_;
+  std::shared_ptr<ObjectStore> store_;
+  Capabilities capabilities_;
+};
+
+}  // namespace
+
+Capabilities FileCapabilities(const FileTargetSpec& spec) {
   constexpr int kMostTextDigits = 1000;
   const bool is_parquet = spec.writing.format == FileFormat::kParquet;
   // Parquet has wider decimals, but common readers round those to doubles.
@@ -33,35 +62,6 @@ Capabilities CapabilitiesOf(const FileTargetSpec& spec) {
   }
   return capabilities;
 }
-
-// No version of the table would hold the files, and its vacuum would delete them.
-void RefuseLakeTable(ObjectStore& store, const std::string& folder) {
-  if (const std::string format(LakeFormatAt(store, folder)); !format.empty()) {
-    throw UsageError(store.Address(folder), "it is a lake table, whose readers would not see plain files",
-                     "give --format " + format + ", or another folder");
-  }
-}
-
-class FileDestination : public Destination {
- public:
-  explicit FileDestination(const TargetSpec& target)
-      : spec_(*target.files), store_(OpenStore(target.connection)), capabilities_(CapabilitiesOf(spec_)) {}
-
-  const Capabilities& capabilities() override { return capabilities_; }
-  std::string DefaultSchema() override { return {}; }
-
-  std::unique_ptr<Load> Begin(const LoadRequest& request) override {
-    if (spec_.form == FileTargetSpec::Form::kFolder) RefuseLakeTable(*store_, spec_.key);
-    return (spec_.form == FileTargetSpec::Form::kFolder ? BeginFolderLoad : BeginExport)(spec_, *store_, request);
-  }
-
- private:
-  FileTargetSpec spec_;
-  std::shared_ptr<ObjectStore> store_;
-  Capabilities capabilities_;
-};
-
-}  // namespace
 
 std::unique_ptr<Destination> MakeFileDestination(const TargetSpec& target) {
   return std::make_unique<FileDestination>(target);

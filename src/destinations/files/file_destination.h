@@ -7,6 +7,8 @@
 
 namespace lade {
 
+Capabilities FileCapabilities(const FileTargetSpec& spec);
+
 // For a target whose `files` is set.
 std::unique_ptr<Destination> MakeFileDestination(const TargetSpec& target);
 

@@ -3,19 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <deque>
 
 #include "base/hash.h"
-#include "destinations/files/part_writer.h"
+#include "destinations/files/family_parts.h"
 #include "destinations/files/quarantine_file.h"
+#include "io/packing.h"
 
 namespace lade {
 namespace {
-
-struct FolderBlock : EncodedBlock {
-  std::vector<PartWriter::Block> tables;
-  FittedTable quarantine;
-};
 
 // No glob for the folder's own files matches it.
 std::string QuarantineKey(const FolderContext& context, const LoadPlan& plan) {
@@ -29,41 +24,23 @@ class FolderWriter : public TableWriter {
   FolderWriter(const FolderContext& context, const LoadPlan& plan, StoredFamily& written)
       : context_(context),
         plan_(plan),
-        folders_(context, plan),
+        parts_(context, plan, {}),
         written_(written),
-        quarantine_(context.log.BeginWriting(), QuarantineKey(context, plan)) {
-    constexpr int64_t kHeldBytes = int64_t{128} << 20U;  // Shared by a table and its children.
-    const std::string& load_id = context.request.load_id;
-    for (size_t i = 0; i < plan.tables.size(); ++i) {
-      parts_.emplace_back(
-          PartOrders{.writing = context.spec.writing,
-                     .columns = folders_.tables()[i].columns(),
-                     .partition_by = i == 0 ? folders_.partition_by() : std::vector<size_t>(),
-                     .folder = folders_.FolderOf(i) + (context.spec.folder_per_load ? "load-" + load_id + "/" : ""),
-                     .stem = "part-" + load_id + "-",
-                     .part_bytes = context.spec.part_bytes,
-                     .most_held_bytes = kHeldBytes / std::ssize(plan.tables),
-                     .place = "table " + plan.tables[i].name.ToString()},
-          context.log.BeginWriting());
-    }
-  }
+        quarantine_(context.log.BeginWriting(), QuarantineKey(context, plan)),
+        adopted_(plan.tables.size()) {}
 
-  std::unique_ptr<EncodedBlock> Encode(FittedBlock block) const override {
-    auto encoded = std::make_unique<FolderBlock>();
-    encoded->tables.resize(parts_.size());
-    for (size_t i = 0; i < parts_.size(); ++i) {
-      if (block.tables[i].rows > 0)
-        encoded->tables[i] = parts_[i].Encode(*folders_.tables()[i].Arrange(block.tables[i]));
+  std::unique_ptr<EncodedBlock> Encode(FittedBlock block) const override { return parts_.Encode(std::move(block)); }
+
+  void Adopt(const std::vector<std::string>& parcels) override {
+    for (const std::string& packed : parcels) {
+      const auto parcel = Unpack<FolderParcel>(packed);
+      for (size_t i = 0; i < adopted_.size(); ++i) std::ranges::copy(parcel.at(i), std::back_inserter(adopted_[i]));
     }
-    encoded->quarantine = std::move(block.quarantine);
-    return encoded;
   }
 
   void Write(std::unique_ptr<EncodedBlock> block) override try {
-    auto& encoded = static_cast<FolderBlock&>(*block);
-    for (size_t i = 0; i < parts_.size(); ++i) {
-      if (encoded.tables[i].rows > 0) parts_[i].Write(std::move(encoded.tables[i]));
-    }
+    auto& encoded = static_cast<FamilyParts::Block&>(*block);
+    parts_.Write(encoded);
     quarantine_.Append(encoded.quarantine);
   } catch (const Error&) {
     context_.log.RefuseIfAbandoned();
@@ -72,13 +49,14 @@ class FolderWriter : public TableWriter {
 
   std::vector<TableResult> Finish(std::vector<std::string>& warnings) override try {
     std::vector<TableResult> results;
-    for (size_t i = 0; i < parts_.size(); ++i) {
+    for (size_t i = 0; i < plan_.tables.size(); ++i) {
       const TablePlan& table = plan_.tables[i];
-      const std::vector<StoredFile>& files = written_.files[table.name.name] =
-          parts_[i].Finish(plan_.job.Empties() || !table.existing);
+      std::vector<StoredFile>& files = written_.files[table.name.name] =
+          parts_.Finish(i, adopted_[i].empty() && (plan_.job.Empties() || !table.existing));
+      std::ranges::move(adopted_[i], std::back_inserter(files));
       if (i > 0 && files.empty() && !plan_.job.Empties()) continue;
       TableResult& result = results.emplace_back(TableResult{.name = table.name, .mode = plan_.job.mode});
-      result.files = {.path = AddressOf(folders_.FolderOf(i)), .count = std::ssize(files)};
+      result.files = {.path = AddressOf(parts_.folders().FolderOf(i)), .count = std::ssize(files)};
       for (const StoredFile& file : files) {
         result.rows += file.rows;
         result.files->bytes += file.bytes;
@@ -88,8 +66,8 @@ class FolderWriter : public TableWriter {
       written_.quarantine = {*file};
       results[0].files->quarantine = AddressOf(file->key);
     }
-    written_.shape = folders_.shape();
-    std::ranges::copy(folders_.warnings(), std::back_inserter(warnings));
+    written_.shape = parts_.folders().shape();
+    std::ranges::copy(parts_.folders().warnings(), std::back_inserter(warnings));
     return results;
   } catch (const Error&) {
     context_.log.RefuseIfAbandoned();
@@ -101,10 +79,10 @@ class FolderWriter : public TableWriter {
 
   FolderContext context_;
   const LoadPlan& plan_;
-  FolderPlan folders_;
+  FamilyParts parts_;
   StoredFamily& written_;
   QuarantineFile quarantine_;
-  std::deque<PartWriter> parts_;  // One for each of the plan's tables.
+  FolderParcel adopted_;
 };
 
 }  // namespace

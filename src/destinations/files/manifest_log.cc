@@ -57,7 +57,7 @@ ManifestLog::ManifestLog(ObjectStore& store, std::string folder, const LoadReque
   start_ = latest.manifest;
   if (request.dry_run) return;
   for (const std::string& load : latest.listing.announced) {
-    if (!start_.HasLoad(load) && MayBeDead(load)) suspects_.insert(load);
+    if (load != request.load_id && !start_.HasLoad(load) && MayBeDead(load)) suspects_.insert(load);
   }
   if (!latest.listing.announced.empty()) TidyOrWarn(std::move(latest));
 }
@@ -65,7 +65,7 @@ ManifestLog::ManifestLog(ObjectStore& store, std::string folder, const LoadReque
 ManifestLog::~ManifestLog() {
   if (!is_announced_ || may_have_committed_) return;
   try {
-    if (objects_.Discard()) store_.Delete(AnnouncementKey(request_.load_id));
+    if (objects_.Discard() && !request_.is_spread) store_.Delete(AnnouncementKey(request_.load_id));
   } catch (const std::exception&) {
     request_.warn(fmt::format("{}: files named after load {} may remain; the next load that commits removes them",
                               store_.Address(folder_), request_.load_id));
@@ -118,7 +118,8 @@ bool ManifestLog::MayBeDead(const std::string& load_id) const {
 
 NewObjects& ManifestLog::BeginWriting() {
   if (!std::exchange(is_announced_, true)) {
-    const nlohmann::json announcement = {{"version", 1}, {"runId", request_.run_id}, {"process", ProcessMark()}};
+    nlohmann::json announcement = {{"version", 1}, {"runId", request_.run_id}};
+    if (!request_.is_spread) announcement["process"] = ProcessMark();
     store_.Put(AnnouncementKey(request_.load_id), announcement.dump() + "\n");
   }
   return objects_;
@@ -146,9 +147,24 @@ void ManifestLog::Commit(const std::function<void(Manifest&)>& change) {
       if (!next.HasLoad(load)) next.abandoned.emplace(load, std::time(nullptr));
     }
     change(next);
+    if (request_.is_spread) DeleteFilesOf({request_.load_id}, next, latest.manifest.number);
     if (TryCommit(next, latest)) return TidyOrWarn(std::move(latest));
   }
   throw FolderConflict(store_.Address(folder_), "other loads kept committing first");
+}
+
+void ManifestLog::HandOver() {
+  const Manifest latest = ReadLatest().manifest;
+  if (latest.HasLoad(request_.load_id) || latest.abandoned.contains(request_.load_id)) {
+    throw FolderConflict(store_.Address(folder_), "a later load, or another attempt, committed first");
+  }
+  may_have_committed_ = true;
+}
+
+void ManifestLog::Abandon(const std::string& load_id) {
+  if (start_.HasLoad(load_id) || !List().announced.contains(load_id)) return;
+  suspects_ = {load_id};
+  Commit([&](Manifest& manifest) { manifest.loads.push_back({request_.load_id, {}, std::time(nullptr), {}, false}); });
 }
 
 // Success is read back: old manifests are deleted, so a load that has stalled may find its number free a second time.
@@ -205,7 +221,8 @@ void ManifestLog::Tidy(Snapshot latest) const {
   for (const auto& [load, since] : manifest.abandoned) {
     if (announced.contains(load) || std::time(nullptr) - since < kSecondsOfWatching) dead.insert(load);
   }
-  if (!dead.empty()) DeleteFilesOf(dead, manifest.number);
+  if (request_.is_spread && manifest.HasLoad(request_.load_id)) dead.insert(request_.load_id);
+  if (!dead.empty()) DeleteFilesOf(dead, manifest, manifest.number);
   for (const int64_t number : latest.listing.numbers) {
     if (number <= manifest.number - kKeptManifests) store_.Delete(ManifestKey(number));
   }
@@ -214,8 +231,16 @@ void ManifestLog::Tidy(Snapshot latest) const {
   }
 }
 
-void ManifestLog::DeleteFilesOf(const std::set<std::string>& loads, int64_t latest_number) const {
+// Except those that the manifest names. Uploads of manifests go too, up to the last number that is `taken`.
+void ManifestLog::DeleteFilesOf(const std::set<std::string>& loads, const Manifest& latest, int64_t taken) const {
   const std::string state = folder_ + state_folder_;
+  std::set<std::string> named;
+  for (const auto& [root, family] : latest.families) {
+    for (const auto& [table, files] : family.files) {
+      for (const StoredFile& file : files) named.insert(folder_ + file.key);
+    }
+    for (const StoredFile& file : family.quarantine) named.insert(folder_ + file.key);
+  }
   const auto is_theirs = [&](const std::string& key) {
     const std::vector<std::string> words = Split(FileNameOf(key), '-');
     if (words.size() > 2 && (words[0] == "part" || words[0] == "quarantine") && loads.contains(words[1])) return true;
@@ -224,11 +249,11 @@ void ManifestLog::DeleteFilesOf(const std::set<std::string>& loads, int64_t late
     return parts.size() > 3 && key.ends_with(".parquet") && loads.contains(parts[parts.size() - 2]);
   };
   store_.DropUnfinished(folder_, Depth::kAllLevels, [&](const std::string& key) {
-    return is_theirs(key) || (key.starts_with(state) && ManifestNumberOf(key).value_or(INT64_MAX) <= latest_number);
+    return is_theirs(key) || (key.starts_with(state) && ManifestNumberOf(key).value_or(INT64_MAX) <= taken);
   });
   std::vector<std::string> keys;
   store_.Visit(folder_, Depth::kAllLevels, [&](const ObjectInfo& object) {
-    if (is_theirs(object.key)) keys.push_back(object.key);
+    if (is_theirs(object.key) && !named.contains(object.key)) keys.push_back(object.key);
   });
   DeleteAll(store_, {}, keys);
 }

@@ -18,6 +18,9 @@ inline constexpr std::string_view kStateFolder = "_ingest_state/";
 // number. A commit also abandons the loads that were announced when it began and are not known to be running. Those
 // can never commit, so anyone may delete their files. An announcement stays until its load has tidied up, so one
 // that outlives its process tells the next load to do so.
+//
+// Each process of a spread load announces it. None of them knows all its files, so those that no manifest names are
+// found by their names: around its commit, or once it has been abandoned.
 class ManifestLog {
  public:
   // Reads the latest manifest, and finishes the tidying of earlier loads.
@@ -38,6 +41,10 @@ class ManifestLog {
   void RefuseIfAbandoned() const;
   // `change` edits the latest manifest, or throws a conflict. It is called again whenever another load gets in first.
   void Commit(const std::function<void(Manifest&)>& change);
+  // For one of a spread load's processes: leaves its files for the commit. Throws if it is too late for that.
+  void HandOver();
+  // Commits nothing but the abandoning of another load, if that is announced and has not committed.
+  void Abandon(const std::string& load_id);
 
  private:
   struct Listing {
@@ -57,7 +64,7 @@ class ManifestLog {
   bool TryCommit(const Manifest& next, Snapshot& latest);
   void TidyOrWarn(Snapshot latest) const;
   void Tidy(Snapshot latest) const;
-  void DeleteFilesOf(const std::set<std::string>& loads, int64_t latest_number) const;
+  void DeleteFilesOf(const std::set<std::string>& loads, const Manifest& latest, int64_t taken) const;
 
   ObjectStore& store_;
   std::string folder_;

@@ -9,6 +9,7 @@
 #include "base/arrow_status.h"
 #include "base/interrupt.h"
 #include "destinations/lake/layout.h"
+#include "io/packing.h"
 #include "model/names.h"
 
 namespace lade::lake {
@@ -18,6 +19,12 @@ struct FamilyBlock : EncodedBlock {
   std::vector<Batch> rows;  // For each table; null where it has none.
   std::vector<StagedRows::Encoded> staged;
   FittedTable quarantine;
+};
+
+struct HandedFiles {
+  std::string folder;  // The table's.
+  Shape shape;
+  std::vector<DataFile> files;
 };
 
 int64_t RowsIn(const std::vector<DataFile>& files) {
@@ -103,10 +110,34 @@ void FamilyLoad::WriteQuarantined(const FittedTable& rows) {
 
 void FamilyLoad::FinishWriting() {
   const auto finish = [](Lane& lane) {
-    if (lane.writer) lane.files = std::exchange(lane.writer, nullptr)->Finish();
+    if (lane.writer) std::ranges::move(std::exchange(lane.writer, nullptr)->Finish(), std::back_inserter(lane.files));
   };
   std::ranges::for_each(lanes_, finish);
   finish(quarantine_lane_);
+}
+
+std::string FamilyLoad::HandOver() {
+  FinishWriting();
+  std::vector<HandedFiles> parcel(tables_.size());
+  for (size_t i = 0; i < tables_.size(); ++i) {
+    if (!lanes_[i].files.empty())
+      parcel[i] = {tables_[i].table().table().folder(), tables_[i].shape(), lanes_[i].files};
+  }
+  KeepFiles();
+  return Pack(parcel);
+}
+
+void FamilyLoad::Adopt(const std::string& parcel) {
+  const auto handed = Unpack<std::vector<HandedFiles>>(parcel);
+  for (size_t i = 0; i < tables_.size(); ++i) {
+    if (handed.at(i).files.empty()) continue;
+    Table& table = tables_[i].table().table();
+    if (handed[i].folder != table.folder() || handed[i].shape != tables_[i].shape()) {
+      throw Error(tables_[i].table().place(), "another writer changed it while executors wrote its files",
+                  "run it again", ErrorKind::kConflict);
+    }
+    for (const DataFile& file : handed[i].files) written_.Add(table.store(), lanes_[i].files.emplace_back(file).key);
+  }
 }
 
 // Gives the files for each table.

@@ -37,6 +37,9 @@ class FamilyLoad {
   std::unique_ptr<EncodedBlock> Encode(FittedBlock block) const;
   void Write(const EncodedBlock& block);
   void FinishWriting();
+  // For a plan that is not staged: leaves the written files to the load of another process, which adopts them.
+  std::string HandOver();
+  void Adopt(const std::string& parcel);
 
   // Applies the mode to the root as of its last Refresh. It is called again after someone else's commit.
   void Prepare();

@@ -8,8 +8,8 @@
 #include <list>
 
 #include "base/deferred_interrupt.h"
-#include "base/limits.h"
 #include "base/text.h"
+#include "destinations/lake/capabilities.h"
 #include "destinations/lake/control_rows.h"
 #include "destinations/lake/quarantined.h"
 #include "destinations/lake/root_commit.h"
@@ -19,45 +19,15 @@ namespace lade {
 namespace lake {
 namespace {
 
-Capabilities LakeCapabilities(const FormatTraits& traits) {
-  return {.name = traits.name,
-          .max_name_bytes = kLongestName,
-          .max_columns = kMaxColumns + 16,  // Lade's own are not the source's.
-          .holds_nested = true,
-          .holds_infinite_dates = false,
-          .forbidden_in_names = traits.forbidden_in_names,
-          .forbidden_in_table_names = std::string(kUnsafeInFolders)};
-}
-
-// What a table can hold depends on how it is partitioned, and on how it names its columns.
-Capabilities CapabilitiesFor(const LakeTable& table) {
-  const FormatTraits& traits = table.format().traits();
-  Capabilities capabilities = LakeCapabilities(traits);
-  std::vector<std::string> partitions = table.spec().partition_by;
-  const Shape& shape = table.snapshot().shape;
-  for (const Field& field : shape.fields) {
-    if (!field.name_in_files.empty() || field.name.find_first_of(traits.forbidden_in_names) != std::string::npos) {
-      capabilities.forbidden_in_names.clear();
-    }
-    if (table.spec().partition_by.empty() && std::ranges::count(shape.partition_by, field.id) > 0) {
-      partitions.push_back(field.name);
-    }
-  }
-  for (const std::string& column : traits.holds_empty_partition ? std::span<std::string>() : std::span(partitions)) {
-    capabilities.text_checks[FoldName(column)] = [](std::string_view text) -> std::string {
-      if (text == "__HIVE_DEFAULT_PARTITION__") return "is how readers of partitions spell NULL";
-      return text.empty() ? "is empty, which a partition cannot tell from NULL" : "";
-    };
-  }
-  return capabilities;
-}
-
 class LakeWriter : public TableWriter {
  public:
   LakeWriter(RootCommit& root, FamilyLoad& family) : root_(root), family_(family) {}
 
   std::unique_ptr<EncodedBlock> Encode(FittedBlock block) const override { return family_.Encode(std::move(block)); }
   void Write(std::unique_ptr<EncodedBlock> block) override { family_.Write(*block); }
+  void Adopt(const std::vector<std::string>& parcels) override {
+    for (const std::string& parcel : parcels) family_.Adopt(parcel);
+  }
 
   std::vector<TableResult> Finish(std::vector<std::string>& /*warnings*/) override {
     family_.FinishWriting();
@@ -84,6 +54,7 @@ class NoWriter : public TableWriter {
 
   std::unique_ptr<EncodedBlock> Encode(FittedBlock /*block*/) const override { return nullptr; }
   void Write(std::unique_ptr<EncodedBlock> /*block*/) override {}
+  void Adopt(const std::vector<std::string>& /*parcels*/) override {}
 
   std::vector<TableResult> Finish(std::vector<std::string>& warnings) override {
     warnings.push_back(fmt::format("table {}: an earlier attempt at this run has loaded it", result_.name.name));

@@ -132,6 +132,7 @@ struct FormatTraits {
   bool holds_empty_partition = false;  // Whether it tells a partition of empty text from NULL.
   std::set<Kind> partition_kinds;
   bool lower_case_tables = false;  // Whether its catalog has no other names.
+  bool chooses_places = false;     // Whether its catalog may put a new table elsewhere each time that it is asked.
 };
 
 // A table format, with the catalog or store in which its tables are.

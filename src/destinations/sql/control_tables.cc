@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "shape/planning/naming.h"
 
 namespace lade {
 namespace {
@@ -23,6 +24,13 @@ std::vector<Column> LookupColumnsOf(std::string_view table, const Dialect& diale
 }
 
 }  // namespace
+
+std::string ResolveSchema(Connection& connection, const std::string& schema) {
+  if (schema.empty()) return connection.catalog().DefaultSchema();
+  const Dialect& dialect = connection.dialect();
+  const std::string fitted = dialect.Fold(HoldableName(schema, dialect.capabilities()));
+  return connection.catalog().FindSchema(fitted).value_or(fitted);
+}
 
 void CreateSchemaIfMissing(Connection& connection, const std::string& schema) {
   if (connection.catalog().FindSchema(schema)) return;

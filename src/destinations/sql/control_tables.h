@@ -80,6 +80,9 @@ class ControlTables {
   std::vector<std::string> present_;
 };
 
+// As the database spells it, or as it will once it is created. An empty name stands for the default schema.
+std::string ResolveSchema(Connection& connection, const std::string& schema);
+
 // Within a transaction; safe against another load doing the same.
 void CreateSchemaIfMissing(Connection& connection, const std::string& schema);
 

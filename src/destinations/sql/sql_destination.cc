@@ -50,11 +50,8 @@ class SqlDestination : public Destination {
     return *second_;
   }
 
-  // As the database spells it, or as it will once it is created.
   std::string ResolveSchema(const std::string& schema) {
-    if (schema.empty()) return DefaultSchema();
-    const std::string fitted = connection().dialect().Fold(HoldableName(schema, capabilities()));
-    return connection().catalog().FindSchema(fitted).value_or(fitted);
+    return schema.empty() ? DefaultSchema() : lade::ResolveSchema(connection(), schema);
   }
 
   std::string ControlSchema() { return ResolveSchema(control_schema_); }

@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "destinations/sql/lanes.h"
+#include "destinations/sql/sql_depot.h"
 #include "destinations/sql/staged_apply.h"
 #include "destinations/sql/table_setup.h"
 #include "model/job_json.h"
@@ -14,20 +16,6 @@
 
 namespace lade {
 namespace {
-
-struct Payloads : EncodedBlock {
-  // One for each lane; null where the block has no rows.
-  std::vector<std::unique_ptr<Payload>> payloads;
-  std::vector<int64_t> rows;
-};
-
-// The way into one table.
-struct Lane {
-  Dialect::Staging stage;
-  std::unique_ptr<BulkLoader> loader;
-  std::vector<std::unique_ptr<Payload>> waiting;
-  int64_t rows = 0;
-};
 
 class SqlWriter : public TableWriter {
  public:
@@ -43,57 +31,49 @@ class SqlWriter : public TableWriter {
     SetUp();
     for (const Removal& removal : plan_.removals) Remove(removal);
     if (has_quarantine_ && plan.job.Empties()) quarantine_.Supersede(load_id_);
-    for (const TablePlan& table : plan_.tables) lanes_.push_back(OpenLane(table));
-    lanes_.push_back({.loader = connection.OpenBulk(quarantine_.Qualified(), QuarantineColumns())});
+    for (const TablePlan& table : plan_.tables) {
+      stages_.push_back(plan_.staged && !table.columns.empty() ? CreateStage(table) : Dialect::Staging());
+      const size_t i = stages_.size() - 1;
+      lanes_.Add(table.columns.empty() ? nullptr : connection.OpenBulk(EntranceOf(i), ColumnsOf(i)));
+    }
+    lanes_.Add(connection.OpenBulk(quarantine_.Qualified(), QuarantineColumns()));
   }
 
   std::unique_ptr<EncodedBlock> Encode(FittedBlock block) const override {
     if (!plan_.job.is_replay) RefuseOversizeRecords(block.quarantine, dialect_.capabilities());
     // A replayed record that still does not fit is in quarantine already.
     block.tables.push_back(plan_.job.is_replay ? FittedTable() : std::move(block.quarantine));
-    auto encoded = std::make_unique<Payloads>();
-    for (size_t i = 0; i < lanes_.size(); ++i) {
-      const int64_t rows = encoded->rows.emplace_back(block.tables[i].rows);
-      encoded->payloads.push_back(rows == 0 ? nullptr : lanes_[i].loader->Encode(std::move(block.tables[i])));
-    }
-    return encoded;
+    return lanes_.Encode(std::move(block.tables));
   }
 
-  // Switching tables makes the server catch up first, so the root streams and the others go in large batches.
-  void Write(std::unique_ptr<EncodedBlock> block) override {
-    constexpr size_t kMostWaitingBytes = size_t{32} << 20U;
-    auto& encoded = static_cast<Payloads&>(*block);
-    for (size_t i = 0; i < lanes_.size(); ++i) {
-      if (!encoded.payloads[i]) continue;
-      lanes_[i].rows += encoded.rows[i];
-      if (i == 0) {
-        SendRoot(std::move(encoded.payloads[i]));
-      } else {
-        waiting_bytes_ += encoded.payloads[i]->bytes;
-        lanes_[i].waiting.push_back(std::move(encoded.payloads[i]));
-      }
-    }
-    if (waiting_bytes_ > kMostWaitingBytes) SendWaiting();
+  // Some servers name only the constraint, by a name that they made up.
+  void Write(std::unique_ptr<EncodedBlock> block) override try {
+    lanes_.Write(std::move(block));
+  } catch (const Error& error) {
+    const std::optional<Table>& root = plan_.tables[0].existing;
+    if (!error.cause().starts_with(kViolatedConstraint) || !root || root->primary_key.empty()) throw;
+    throw error.At(
+        fmt::format("table {}, whose primary key is ({})", root->name.ToString(), fmt::join(root->primary_key, ", ")));
   }
+
+  void Adopt(const std::vector<std::string>& parcels) override { parcels_ = parcels; }
 
   std::vector<TableResult> Finish(std::vector<std::string>& warnings) override {
-    SendWaiting();
-    for (const Lane& lane : lanes_) {
-      if (lane.loader) lane.loader->Finish();
-    }
+    lanes_.Finish();
     std::vector<TableResult> results;
     std::vector<std::string> stages;
     for (size_t i = 0; i < plan_.tables.size(); ++i) {
-      results.push_back({.name = plan_.tables[i].name, .mode = plan_.job.mode, .rows = lanes_[i].rows});
-      stages.push_back(lanes_[i].stage.name);
+      const int64_t rows = lanes_.rows(i) + InsertParcels(connection_, parcels_, i, EntranceOf(i), ColumnsOf(i));
+      results.push_back({.name = plan_.tables[i].name, .mode = plan_.job.mode, .rows = rows});
+      stages.push_back(stages_[i].name);
     }
-    AdvanceSequences(warnings);
+    if (results[0].rows > 0) AdvanceSequences(warnings);
     if (plan_.staged) {
       StagedApply(connection_, plan_, stages, has_quarantine_ ? &quarantine_ : nullptr, load_id_).Run(results);
     }
     results[0].deleted += removed_;
-    for (const Lane& lane : lanes_) {
-      if (!lane.stage.name.empty() && !IsMadeEarly(lane.stage)) connection_.Execute(dialect_.DropStaging(lane.stage));
+    for (const Dialect::Staging& stage : stages_) {
+      if (!stage.name.empty() && !IsMadeEarly(stage)) connection_.Execute(dialect_.DropStaging(stage));
     }
     if (early_ == nullptr) Run(IndexStatements(plan_, dialect_));
     if (has_quarantine_ && !plan_.job.is_replay) KeepRulesForReplay();
@@ -130,18 +110,18 @@ class SqlWriter : public TableWriter {
     removed_ += connection_.CountedChange("DELETE " + rows, "SELECT count(*) " + rows);
   }
 
-  Lane OpenLane(const TablePlan& table) {
-    if (table.columns.empty()) return {};
+  // Where the rows of one of the plan's tables go first, and in which columns.
+  std::string EntranceOf(size_t table) const {
+    return plan_.staged ? stages_[table].name : dialect_.Qualify(plan_.tables[table].name);
+  }
+
+  std::vector<Column> ColumnsOf(size_t table) const {
     std::vector<Column> columns;
-    columns.reserve(table.columns.size());
-    for (const ColumnPlan& column : table.columns) {
+    for (const ColumnPlan& column : plan_.tables[table].columns) {
       columns.push_back(column.column);
       if (plan_.staged) columns.back().sequence.clear();
     }
-    Lane lane{.stage = plan_.staged ? CreateStage(table) : Dialect::Staging()};
-    lane.loader =
-        connection_.OpenBulk(plan_.staged ? lane.stage.name : dialect_.Qualify(table.name), std::move(columns));
-    return lane;
+    return columns;
   }
 
   bool IsMadeEarly(const Dialect::Staging& staging) const { return early_ != nullptr && !staging.is_temporary; }
@@ -168,39 +148,14 @@ class SqlWriter : public TableWriter {
     early_->CreateQuarantine(plan_.tables[0].name, quarantine_.name(), quarantine_.Creation());
   }
 
-  // Some servers name only the constraint, by a name that they made up.
-  void SendRoot(std::unique_ptr<Payload> payload) {
-    try {
-      lanes_[0].loader->Send(std::move(payload));
-    } catch (const Error& error) {
-      const std::optional<Table>& root = plan_.tables[0].existing;
-      if (!error.cause().starts_with(kViolatedConstraint) || !root || root->primary_key.empty()) throw;
-      throw Error(
-          fmt::format("table {}, whose primary key is ({})", root->name.ToString(), fmt::join(root->primary_key, ", ")),
-          error.cause(), error.fix());
-    }
-  }
-
-  void SendWaiting() {
-    for (Lane& lane : lanes_) {
-      if (&lane == &lanes_.back() && !lane.waiting.empty() && !std::exchange(holds_quarantine_, true)) {
-        LockAndCreateQuarantine();
-      }
-      for (std::unique_ptr<Payload>& payload : lane.waiting) lane.loader->Send(std::move(payload));
-      lane.waiting.clear();
-    }
-    waiting_bytes_ = 0;
-  }
-
   // Before staged rows are inserted, since some of them may take their ids from the sequence.
   void AdvanceSequences(std::vector<std::string>& warnings) {
     const TablePlan& root = plan_.tables[0];
     for (const ColumnPlan& plan : root.columns) {
       const Column& column = plan.column;
-      if (column.sequence.empty() || !column.type.IsInteger() || lanes_[0].rows == 0) continue;
+      if (column.sequence.empty() || !column.type.IsInteger()) continue;
       const bool may_read = plan_.staged || !root.existing || !root.existing->missing_privileges.contains("SELECT");
-      const std::string query = fmt::format("SELECT max({}) FROM {}", dialect_.Quote(column.name),
-                                            plan_.staged ? lanes_[0].stage.name : dialect_.Qualify(root.name));
+      const std::string query = fmt::format("SELECT max({}) FROM {}", dialect_.Quote(column.name), EntranceOf(0));
       const auto highest = may_read ? ParseWhole(connection_.QueryValue(query).value_or("")) : std::nullopt;
       if (may_read && (!highest || connection_.AdvanceSequence(column, *highest))) continue;
       warnings.push_back(fmt::format("table {}, column {}: its sequence {} could not be moved past the loaded ids",
@@ -225,9 +180,12 @@ class SqlWriter : public TableWriter {
   std::string load_id_;
   QuarantineTable quarantine_;
   bool has_quarantine_;
-  bool holds_quarantine_ = false;
-  std::vector<Lane> lanes_;  // One for each of the plan's tables, then the quarantine's.
-  size_t waiting_bytes_ = 0;
+  std::vector<Dialect::Staging> stages_;  // For each of the plan's tables; without a name if it has none.
+  // One for each of those tables, then the quarantine's.
+  Lanes lanes_{[this](size_t lane) {
+    if (lane == stages_.size()) LockAndCreateQuarantine();
+  }};
+  std::vector<std::string> parcels_;
   int64_t removed_ = 0;
 };
 

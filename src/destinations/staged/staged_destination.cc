@@ -35,13 +35,6 @@ bool SameCounts(const TableResult& a, const TableResult& b) {
   return a.rows == b.rows && a.stale == b.stale && a.deleted == b.deleted;
 }
 
-// As the database spells it, or as it will once it is created.
-std::string ResolveSchema(Connection& connection, const std::string& schema) {
-  if (schema.empty()) return connection.catalog().DefaultSchema();
-  const std::string fitted = FitName(schema, connection.dialect().capabilities().max_name_bytes);
-  return connection.catalog().FindSchema(fitted).value_or(fitted);
-}
-
 class StagedLoad : public Load {
  public:
   StagedLoad(Vendor& vendor, const std::string& control_schema, LoadRequest request, std::chrono::milliseconds patience)

@@ -31,7 +31,7 @@ class CsvDecoder {
         all_utf8_(IsUtf8(chunk.text)),
         cells_(file.columns.size()),
         block_{.file = file.name,
-               .format = "csv",
+               .format = kCsvBlock,
                .comma_delimited = file.layout.dialect.delimiter == ',',
                .source_bytes = chunk.source_bytes,
                .storage = {chunk.storage, arena_}} {
@@ -142,7 +142,7 @@ class CsvDecoder {
   RecordBlock block_;
 };
 
-class CsvReader : public PieceReader {
+class CsvReader : public FilePieces {
  public:
   CsvReader(std::unique_ptr<TextWindow> window, ReadContext& context) : window_(std::move(window)) {
     CsvLayout layout = ReadCsvLayout(*window_, context);
@@ -158,6 +158,8 @@ class CsvReader : public PieceReader {
     if (std::exchange(started_, true) && bytes == 0) return std::nullopt;
     return [file = file_, chunk = window_->Take(bytes)] { return CsvDecoder(*file, chunk).Decode(); };
   }
+
+  std::optional<FileCut> CutHere() const override { return window_->CutHere(); }
 
  private:
   size_t NextCut() {
@@ -182,7 +184,7 @@ class CsvReader : public PieceReader {
 
 }  // namespace
 
-std::unique_ptr<PieceReader> ReadCsv(std::unique_ptr<TextWindow> window, ReadContext& context) {
+std::unique_ptr<FilePieces> ReadCsv(std::unique_ptr<TextWindow> window, ReadContext& context) {
   return std::make_unique<CsvReader>(std::move(window), context);
 }
 

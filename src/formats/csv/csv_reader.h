@@ -2,11 +2,11 @@
 
 #include <memory>
 
+#include "formats/file_pieces.h"
 #include "formats/text_window.h"
-#include "model/record_block.h"
 
 namespace lade {
 
-std::unique_ptr<PieceReader> ReadCsv(std::unique_ptr<TextWindow> window, ReadContext& context);
+std::unique_ptr<FilePieces> ReadCsv(std::unique_ptr<TextWindow> window, ReadContext& context);
 
 }  // namespace lade

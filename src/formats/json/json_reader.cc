@@ -52,7 +52,7 @@ std::string_view Wrapped(std::string_view text, RecordBlock& block) {
   return std::string_view(*wrapped).substr(0, wrapped->size() - TextChunk::kPadding);
 }
 
-class JsonReader : public PieceReader {
+class JsonReader : public FilePieces {
  public:
   JsonReader(std::unique_ptr<TextWindow> window, bool named_lines, ReadContext& context)
       : context_(context), window_(std::move(window)), is_lines_(IsLines(*window_, named_lines)) {
@@ -76,7 +76,7 @@ class JsonReader : public PieceReader {
     splitter_->Rebase();
 
     RecordBlock block{.file = window_->name(),
-                      .format = "json",
+                      .format = kJsonBlock,
                       .numbering = splitter_->counts_positions() ? "record" : "line",
                       .source_bytes = chunk.source_bytes,
                       .storage = {chunk.storage}};
@@ -90,6 +90,10 @@ class JsonReader : public PieceReader {
       *columns = std::max(columns->load(), block.tables[0].columns.size());
       return std::move(block);
     };
+  }
+
+  std::optional<FileCut> CutHere() const override {
+    return is_lines_ && context_.settings.records.empty() ? window_->CutHere() : std::nullopt;
   }
 
  private:
@@ -126,7 +130,7 @@ void DecodeJsonRecords(const std::vector<JsonRecord>& records, bool are_lines, c
   };
 }
 
-std::unique_ptr<PieceReader> ReadJson(std::unique_ptr<TextWindow> window, bool named_lines, ReadContext& context) {
+std::unique_ptr<FilePieces> ReadJson(std::unique_ptr<TextWindow> window, bool named_lines, ReadContext& context) {
   return std::make_unique<JsonReader>(std::move(window), named_lines, context);
 }
 

@@ -4,14 +4,14 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/file_pieces.h"
 #include "formats/text_window.h"
-#include "model/record_block.h"
 
 namespace lade {
 
 // JSON Lines, a list of any length, or documents one after another; the content decides which.
 // `named_lines` says that the file's name or the user calls it JSON Lines.
-std::unique_ptr<PieceReader> ReadJson(std::unique_ptr<TextWindow> window, bool named_lines, ReadContext& context);
+std::unique_ptr<FilePieces> ReadJson(std::unique_ptr<TextWindow> window, bool named_lines, ReadContext& context);
 
 struct JsonRecord {
   std::string_view text;  // With TextChunk::kPadding readable bytes after it, kept alive by the block.

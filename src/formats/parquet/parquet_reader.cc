@@ -7,8 +7,6 @@
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
 
-#include <numeric>
-
 #include "base/arrow_status.h"
 #include "base/interrupt.h"
 #include "base/text.h"
@@ -42,7 +40,7 @@ std::shared_ptr<arrow::Array> AsIntervals(const arrow::Array& array) {
   return Unwrap(builder.Finish());
 }
 
-class ParquetReader : public PieceReader {
+class ParquetReader : public FilePieces {
  public:
   ParquetReader(InputFile file, const ReadContext& context) : file_(std::move(file)), selection_(context.selection) {
     Guarded([this] { Open(); });
@@ -56,12 +54,29 @@ class ParquetReader : public PieceReader {
     rows_read_ += batch->num_rows();
     const double share = static_cast<double>(batch->num_rows()) / static_cast<double>(std::max<int64_t>(rows_, 1));
     RecordBlock block{.file = file_.name,
-                      .format = "parquet",
+                      .format = kParquetBlock,
                       .source_bytes = static_cast<int64_t>(share * static_cast<double>(file_.size))};
     return [block = std::move(block), batch, first, &selection = selection_]() mutable {
       FlattenArrow(batch, first, selection, block);
       return std::move(block);
     };
+  }
+
+  std::vector<FileRange> Ranges(int64_t bytes) override {
+    const auto metadata = reader_->parquet_reader()->metadata();
+    std::vector<FileRange> ranges;
+    int64_t taken = bytes;
+    for (int64_t group = 0, line = 1; group < metadata->num_row_groups(); ++group) {
+      if (taken >= bytes) {
+        ranges.push_back({{group, line}});
+        taken = 0;
+      }
+      const auto rows = metadata->RowGroup(static_cast<int>(group))->num_rows();
+      ranges.back().until = group + 1;
+      taken += static_cast<int64_t>(static_cast<__int128>(file_.size) * rows / std::max<int64_t>(rows_, 1));
+      line += rows;
+    }
+    return ranges;
   }
 
  private:
@@ -87,7 +102,7 @@ class ParquetReader : public PieceReader {
     properties.set_buffer_size(int64_t{64} << 10U);
     auto file = parquet::ParquetFileReader::Open(file_.data, properties);
     const auto metadata = file->metadata();
-    rows_ = metadata->num_rows();
+    rows_ = last_row_ = metadata->num_rows();
 
     parquet::ArrowReaderProperties options;
     options.set_pre_buffer(false);
@@ -97,8 +112,15 @@ class ParquetReader : public PieceReader {
     options.set_coerce_int96_timestamp_unit(int96_.unit());
     reader_ = Unwrap(parquet::arrow::FileReader::Make(arrow::default_memory_pool(), std::move(file), options));
 
-    std::vector<int> groups(static_cast<size_t>(metadata->num_row_groups()));
-    std::iota(groups.begin(), groups.end(), 0);
+    const FileRange range = file_.range.value_or(FileRange());
+    std::vector<int> groups;
+    for (auto i = static_cast<int>(range.from.position); i < metadata->num_row_groups() && i < range.until; ++i) {
+      groups.push_back(i);
+    }
+    if (file_.range) {
+      rows_read_ = last_row_ = range.from.line - 1;
+      for (const int group : groups) last_row_ += metadata->RowGroup(group)->num_rows();
+    }
     batches_ = Unwrap(reader_->GetRecordBatchReader(groups, WantedColumns(*metadata->schema())));
   }
 
@@ -116,7 +138,7 @@ class ParquetReader : public PieceReader {
 
   std::shared_ptr<arrow::RecordBatch> NextBatch() {
     std::shared_ptr<arrow::RecordBatch> batch = Unwrap(batches_->Next());
-    if (!batch && rows_read_ != rows_) throw Error({}, "it has fewer rows than its footer says");
+    if (!batch && rows_read_ != last_row_) throw Error({}, "it has fewer rows than its footer says");
     // A file without rows still gives one block, which names its columns.
     if (!std::exchange(started_, true) && !batch) batch = Unwrap(arrow::RecordBatch::MakeEmpty(batches_->schema()));
     if (batch) int96_.Correct(*batch);
@@ -136,13 +158,14 @@ class ParquetReader : public PieceReader {
   Int96Reading int96_;
   std::vector<std::string> intervals_;
   int64_t rows_ = 0;
+  int64_t last_row_ = 0;  // Of the range.
   int64_t rows_read_ = 0;
   bool started_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<PieceReader> ReadParquet(const InputFile& file, ReadContext& context) {
+std::unique_ptr<FilePieces> ReadParquet(const InputFile& file, ReadContext& context) {
   return std::make_unique<ParquetReader>(file, context);
 }
 

@@ -2,12 +2,12 @@
 
 #include <memory>
 
+#include "formats/file_pieces.h"
 #include "formats/read_context.h"
 #include "io/input_file.h"
-#include "model/record_block.h"
 
 namespace lade {
 
-std::unique_ptr<PieceReader> ReadParquet(const InputFile& file, ReadContext& context);
+std::unique_ptr<FilePieces> ReadParquet(const InputFile& file, ReadContext& context);
 
 }  // namespace lade

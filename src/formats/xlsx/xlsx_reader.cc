@@ -29,7 +29,7 @@ std::vector<std::string> TextsOf(const SheetRow& row) {
   return texts;
 }
 
-class XlsxReader : public PieceReader {
+class XlsxReader : public FilePieces {
  public:
   XlsxReader(std::unique_ptr<Workbook> book, const InputFile& file, int64_t rows_loaded, ReadContext& context)
       : name_(file.name), unreported_bytes_(file.size), context_(context), book_(std::move(book)) {
@@ -141,7 +141,7 @@ class XlsxReader : public PieceReader {
     const GridColumns columns(header_, context_.settings.header_row != 0, context_, name_);
     const auto arena = std::make_shared<Arena>();
     RecordBlock block{.file = name_,
-                      .format = "xlsx",
+                      .format = kXlsxBlock,
                       .numbering = "row",
                       .source_bytes = ReadAhead(1) ? 0 : std::exchange(unreported_bytes_, 0),
                       .storage = {arena}};
@@ -169,12 +169,12 @@ class XlsxReader : public PieceReader {
 
 }  // namespace
 
-std::unique_ptr<PieceReader> ReadXlsx(const InputFile& file, ReadContext& context) {
+std::unique_ptr<FilePieces> ReadXlsx(const InputFile& file, ReadContext& context) {
   return ReadWorkbook(Workbook::Open(file.data, file.name), file, 0, context);
 }
 
-std::unique_ptr<PieceReader> ReadWorkbook(std::unique_ptr<Workbook> book, const InputFile& file, int64_t rows_loaded,
-                                          ReadContext& context) {
+std::unique_ptr<FilePieces> ReadWorkbook(std::unique_ptr<Workbook> book, const InputFile& file, int64_t rows_loaded,
+                                         ReadContext& context) {
   return std::make_unique<XlsxReader>(std::move(book), file, rows_loaded, context);
 }
 

@@ -17,6 +17,11 @@
 namespace lade {
 namespace {
 
+// Their product is 2^62.
+constexpr uint64_t kMostSplits = uint64_t{1} << 19U;
+constexpr uint64_t kMostBlocksInSplit = uint64_t{1} << 22U;
+constexpr uint64_t kMostRecordsInBlock = uint64_t{1} << 21U;
+
 template <typename T, typename ValueOf>
 TypedArray Generate(Kind kind, size_t rows, const ValueOf& value_of) {
   FixedBuilder<T> out(rows);
@@ -180,12 +185,20 @@ class Fitter::Work {
   // The load's mark, then the block and the serial number: unique without any coordination.
   Digest IdOf(size_t serial) const {
     Digest id = fitter_.id_seed_;
-    const uint64_t tail = __builtin_bswap64(OrderOf(serial));
+    const uint64_t tail = __builtin_bswap64(SerialInLoad(serial));
     std::memcpy(id.data() + sizeof tail, &tail, sizeof tail);
     return id;
   }
 
-  uint64_t OrderOf(size_t serial) const { return (uint64_t{index_} << 32U) | serial; }
+  uint64_t SerialInLoad(size_t serial) const { return (uint64_t{index_} << 32U) | serial; }
+
+  // The rows of splits come after any others. Only broken records, which have no key, can then share a number.
+  uint64_t OrderOf(size_t serial) const {
+    const std::optional<size_t>& split = fitter_.stamp_.split;
+    if (!split) return SerialInLoad(serial);
+    const uint64_t block = ((kMostSplits + *split) * kMostBlocksInSplit) + index_;
+    return (block * kMostRecordsInBlock) + std::min<uint64_t>(serial, kMostRecordsInBlock - 1);
+  }
 
   TypedArray KeyHashes() const {
     std::vector<KeyColumn> keys;
@@ -287,7 +300,7 @@ class Fitter::Work {
          Generate<int64_t>(Kind::kInstant, rows, [&](size_t) { return fitter_.stamp_.started_micros; }),
          RepeatString(block_.file, rows),
          Generate<int64_t>(Kind::kInt64, rows, [&](size_t row) { return entries[row].record.row_number; }),
-         RepeatString(block_.format, rows), RepeatString(block_.source_table, rows),
+         RepeatString(block_.format.name, rows), RepeatString(block_.source_table, rows),
          Generate<Digest>(Kind::kUuid, rows, [&](size_t row) { return IdOf(entries[row].serial); }),
          Generate<int64_t>(Kind::kInt64, rows, [&](size_t row) { return OrderOf(entries[row].serial); }),
          hashes.Finish(Type::Of(Kind::kUuid)), AllNull(Type::Of(Kind::kText), rows)}};
@@ -330,6 +343,8 @@ Fitter::Fitter(const LoadPlan& plan, const Capabilities& target, LoadStamp stamp
       final_rules_{target, {}, false, true},
       stamp_(std::move(stamp)),
       id_seed_(HashOf(stamp_.id + plan.tables[0].name.ToString())) {
+  const size_t mark = stamp_.split ? *stamp_.split + 1 : 0;
+  for (size_t i = 0; i < 3; ++i) id_seed_[7 - i] ^= static_cast<uint8_t>(mark >> (8 * i));
   for (size_t t = 0; t < plan.tables.size(); ++t) {
     const std::vector<ColumnPlan>& columns = plan.tables[t].columns;
     if (t == 0 || !columns.empty()) tables_[plan.tables[t].path] = t;
@@ -339,6 +354,13 @@ Fitter::Fitter(const LoadPlan& plan, const Capabilities& target, LoadStamp stamp
   }
 }
 
-FittedBlock Fitter::Fit(const RecordBlock& block, size_t index) const { return Work(*this, block, index).Run(); }
+FittedBlock Fitter::Fit(const RecordBlock& block, size_t index) const {
+  if (stamp_.split &&
+      (*stamp_.split >= kMostSplits || index >= kMostBlocksInSplit || block.records() >= kMostRecordsInBlock)) {
+    throw Error(block.file, "it is past the limit of 524,288 splits in a table, or of 2 TiB in a split",
+                "divide the rows otherwise");
+  }
+  return Work(*this, block, index).Run();
+}
 
 }  // namespace lade

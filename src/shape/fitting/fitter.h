@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "base/hash.h"
@@ -10,8 +11,6 @@
 
 namespace lade {
 
-// The format of a block that holds only keys, which a merge is to remove.
-inline constexpr std::string_view kKeysToDelete = "keys";
 // The subject of a deletion flag in a table without `_ds_deleted`.
 inline constexpr size_t kNoSubject = SIZE_MAX;
 
@@ -19,6 +18,7 @@ inline constexpr size_t kNoSubject = SIZE_MAX;
 struct LoadStamp {
   std::string id;
   int64_t started_micros = 0;
+  std::optional<size_t> split;  // Whose rows these are, if other processes fit the rest.
 
   static LoadStamp Now(std::string id);
 };

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "io/packing.h"
 #include "model/value_text.h"
 #include "sources/database/cursor_value.h"
 
@@ -80,6 +81,24 @@ CursorWindow::CursorWindow(Connection& connection, const std::string& from, cons
   }
   mark_ = fmt::format("CASE WHEN {} IS NULL THEN '{}' WHEN {} THEN '{}' END", quoted_, kUnsetMark,
                       Compare(connection.dialect(), ">=", next_.floor), kTiedMark);
+}
+
+CursorWindow::CursorWindow(std::string_view packed) {
+  UnpackInto(packed, name_, appends_, is_backfill_, keys_, old_, next_, conditions_, mark_);
+}
+
+std::string CursorWindow::ForSplits() const {
+  return Pack(name_, appends_, is_backfill_, keys_, old_, next_, conditions_, mark_);
+}
+
+std::string CursorWindow::Findings() const { return Pack(next_); }
+
+// Equal rows have one key, and so are in one split: no two splits take the same known row for theirs.
+void CursorWindow::Gather(const std::string& findings) {
+  const auto found = Unpack<CursorState>(findings);
+  next_.identity = found.identity;
+  next_.tied.insert(next_.tied.end(), found.tied.begin(), found.tied.end());
+  next_.unset.insert(next_.unset.end(), found.unset.begin(), found.unset.end());
 }
 
 std::string CursorWindow::Compare(const Dialect& dialect, std::string_view how,

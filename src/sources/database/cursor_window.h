@@ -18,6 +18,13 @@ class CursorWindow {
   CursorWindow(Connection& connection, const std::string& from, const SourceColumn& cursor, std::string name,
                const ExtractRequest& request);
 
+  // For the same rows in another process, from what ForSplits gave.
+  explicit CursorWindow(std::string_view packed);
+  std::string ForSplits() const;
+  // What a pass there has found, and the taking in of that here.
+  std::string Findings() const;
+  void Gather(const std::string& findings);
+
   const std::string& column() const { return next_.column; }
   const std::vector<std::string>& conditions() const { return conditions_; }
   // To be selected after the columns, and handed to Sift.
@@ -39,8 +46,8 @@ class CursorWindow {
 
   std::string name_;
   std::string quoted_;
-  bool appends_;
-  bool is_backfill_;
+  bool appends_ = false;
+  bool is_backfill_ = false;
   std::vector<std::string> keys_;
   CursorState old_;
   CursorState next_;

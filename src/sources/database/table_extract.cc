@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "io/packing.h"
 #include "shape/fitting/array_builders.h"
 #include "sources/database/cursor_window.h"
 
@@ -19,6 +20,14 @@ struct Part {
   std::unique_ptr<CursorWindow> window;
   std::vector<SourceColumn> columns;
   std::shared_ptr<QueryRows> rows;
+  std::optional<std::vector<std::string>> range;  // In a split: its conditions.
+};
+
+struct TableSplit {
+  ReadTable table;
+  std::string window;  // Empty without a cursor.
+  std::vector<std::string> range;
+  std::string snapshot;
 };
 
 std::string CursorOf(const ReadTable& table, const std::string& name) {
@@ -30,8 +39,11 @@ std::string CursorOf(const ReadTable& table, const std::string& name) {
 }
 
 // Conditions that divide a table by its integer key, if it has one and is large.
-std::vector<std::string> KeyRanges(DatabaseReader& reader, const Part& part, int64_t split_rows) {
-  constexpr __int128 kMostRanges = 256;
+// There are enough for `readers`, unless they would be very small.
+std::vector<std::string> KeyRanges(DatabaseReader& reader, const Part& part, int64_t split_rows, size_t readers = 1) {
+  constexpr __int128 kRangesPerReader = 256;
+  constexpr __int128 kFewestRows = 100'000;
+  if (part.window && !part.window->conditions().empty()) return {};
   const std::vector<std::string> key =
       part.table.name.name.empty() ? std::vector<std::string>() : reader.KeyOf(part.table.name);
   const auto column = key.empty() ? part.columns.end() : std::ranges::find(part.columns, key[0], &SourceColumn::name);
@@ -40,7 +52,9 @@ std::vector<std::string> KeyRanges(DatabaseReader& reader, const Part& part, int
   const SqlRow ends =
       reader.connection().Query(fmt::format("SELECT min({0}), max({0}) FROM {1}", quoted, part.table.from)).at(0);
   const __int128 span = __int128{NumberAt(ends, 1)} - NumberAt(ends, 0) + 1;
-  const __int128 count = std::min((span + split_rows - 1) / split_rows, kMostRanges);
+  const __int128 wanted =
+      std::max((span + split_rows - 1) / split_rows, std::min<__int128>(readers, span / kFewestRows));
+  const __int128 count = std::min(wanted, kRangesPerReader * readers);
   if (count < 2 || !reader.IsStoredInOrderOf(part.table.name, key[0])) return {};
   const auto bound = [&](__int128 i) { return NumberAt(ends, 0) + (span * i / count); };
   std::vector<std::string> ranges = {fmt::format("{0} < {1} OR {0} IS NULL", quoted, bound(1))};
@@ -75,6 +89,11 @@ class TableExtract : public Extract {
       part.window = std::make_unique<CursorWindow>(reader().connection(), from, cursor, name, request);
     }
   }
+  TableExtract(DatabaseContext& context, const TableSplit& split) : context_(context), starts_over_(false) {
+    context.snapshot.Begin();
+    auto window = split.window.empty() ? nullptr : std::make_unique<CursorWindow>(split.window);
+    parts_.push_back({.table = split.table, .window = std::move(window), .range = split.range});
+  }
   // A read that is left unfinished must not hold the session.
   ~TableExtract() override {
     std::erase_if(context_.kept_rows, [](const auto& entry) { return !entry.second->has_ended(); });
@@ -106,6 +125,34 @@ class TableExtract : public Extract {
       for (Part& part : parts_) StartPass(part, selection);
       return std::make_unique<Pass>(*this);
     });
+  }
+
+  std::vector<std::string> Divide(const SplitRequest& request) override {
+    const std::string snapshot = reader().ShareSnapshot();
+    std::vector<std::string> splits;
+    for (Part& part : parts_) {
+      Select(part, request.selection);
+      const std::vector<std::string> ranges = KeyRanges(reader(), part, context_.spec.split_rows, request.slots);
+      TableSplit split{part.table, part.window ? part.window->ForSplits() : "", {}, snapshot};
+      for (size_t i = 0; i < std::max<size_t>(ranges.size(), 1); ++i) {
+        if (!ranges.empty()) split.range = {ranges[i]};
+        splits.push_back(Pack(split));
+        split_windows_.push_back(part.window.get());
+      }
+    }
+    if (snapshot.empty()) {
+      request.warnings.Add(context_.spec.address +
+                           ": executors cannot share a snapshot of it, so each reads its rows as they are by then");
+    }
+    return splits;
+  }
+
+  std::string findings() const override { return parts_[0].window ? parts_[0].window->Findings() : ""; }
+
+  void Gather(const std::vector<std::string>& findings) override {
+    for (size_t i = 0; i < split_windows_.size(); ++i) {
+      if (split_windows_[i] != nullptr) split_windows_[i]->Gather(findings.at(i));
+    }
   }
 
  private:
@@ -151,7 +198,8 @@ class TableExtract : public Extract {
     }
   }
 
-  void StartPass(Part& part, const Selection& selection) const {
+  // Finds the columns to read, and gives their names.
+  std::vector<std::string> Select(Part& part, const Selection& selection) const {
     std::vector<std::string> names;
     std::set<std::string> hidden;
     for (const std::string& name : part.table.columns) {
@@ -167,8 +215,13 @@ class TableExtract : public Extract {
     if (!part.rows) {
       part.columns = reader().Describe(part.table.from, names);
       for (SourceColumn& column : part.columns) column.hidden = hidden.contains(column.name);
-      part.rows = RowsOf(part);
     }
+    return names;
+  }
+
+  void StartPass(Part& part, const Selection& selection) const {
+    const std::vector<std::string> names = Select(part, selection);
+    if (!part.rows) part.rows = RowsOf(part);
     part.rows->StartPass();
     if (part.window) part.window->StartPass(names);
   }
@@ -177,14 +230,15 @@ class TableExtract : public Extract {
     std::vector<SourceColumn> selected = part.columns;
     std::vector<std::string> queries;
     if (part.window) selected.push_back({.expression = part.window->mark()});
-    if (part.window && !part.window->conditions().empty()) {
-      queries.push_back(SelectFrom(selected, part.table.from, part.window->conditions()));
+    std::vector<std::string> conditions = part.window ? part.window->conditions() : std::vector<std::string>();
+    if (part.range) {
+      conditions.insert(conditions.end(), part.range->begin(), part.range->end());
     } else {
       for (const std::string& range : KeyRanges(reader(), part, context_.spec.split_rows)) {
         queries.push_back(SelectFrom(selected, part.table.from, {range}));
       }
-      if (queries.empty()) queries.push_back(SelectFrom(selected, part.table.from));
     }
+    if (queries.empty()) queries.push_back(SelectFrom(selected, part.table.from, conditions));
     if (!context_.shared_tables.contains(part.table.id)) {
       return std::make_shared<QueryRows>(context_.snapshot, std::move(queries), false);
     }
@@ -221,6 +275,23 @@ class TableExtract : public Extract {
   AddColumns added_;
   mutable std::vector<Part> parts_;
   mutable std::exception_ptr failure_;
+  std::vector<CursorWindow*> split_windows_;  // For each split; null without a cursor.
+};
+
+class TableSplitReader : public SplitReader {
+ public:
+  TableSplitReader(DatabaseSourceSpec spec, JoinSnapshot join) : spec_(std::move(spec)), join_(std::move(join)) {}
+
+  std::unique_ptr<Extract> Open(const std::string& packed, Warnings& /*warnings*/) override {
+    const auto split = Unpack<TableSplit>(packed);
+    context_.emplace(spec_, Snapshot([this, name = split.snapshot] { return join_(name); }));
+    return std::make_unique<TableExtract>(*context_, split);
+  }
+
+ private:
+  DatabaseSourceSpec spec_;
+  JoinSnapshot join_;
+  std::optional<DatabaseContext> context_;
 };
 
 }  // namespace
@@ -228,6 +299,10 @@ class TableExtract : public Extract {
 std::unique_ptr<Extract> ExtractTables(DatabaseContext& context, std::vector<ReadTable> tables,
                                        const ExtractRequest& request, AddColumns added) {
   return std::make_unique<TableExtract>(context, std::move(tables), request, std::move(added));
+}
+
+std::unique_ptr<SplitReader> MakeTableSplitReader(DatabaseSourceSpec spec, JoinSnapshot join) {
+  return std::make_unique<TableSplitReader>(std::move(spec), std::move(join));
 }
 
 }  // namespace lade

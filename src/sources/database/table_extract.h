@@ -35,4 +35,10 @@ using AddColumns = std::function<std::vector<BlockColumn>(size_t rows)>;
 std::unique_ptr<Extract> ExtractTables(DatabaseContext& context, std::vector<ReadTable> tables,
                                        const ExtractRequest& request, AddColumns added = {});
 
+// Opens a session in the snapshot of that name, unless the name is empty.
+using JoinSnapshot = std::function<std::unique_ptr<DatabaseReader>(const std::string& name)>;
+
+// For one split at a time.
+std::unique_ptr<SplitReader> MakeTableSplitReader(DatabaseSourceSpec spec, JoinSnapshot join);
+
 }  // namespace lade

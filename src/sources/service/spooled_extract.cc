@@ -10,7 +10,7 @@ namespace lade {
 namespace {
 
 RecordBlock BlockOf(const SpooledTable& table) {
-  return {.source_table = table.table, .file = table.table, .format = "json", .numbering = "record"};
+  return {.source_table = table.table, .file = table.table, .format = kJsonBlock, .numbering = "record"};
 }
 
 RecordBlock ListColumns(const SpooledTable& table, const Selection& selection) {

@@ -43,10 +43,14 @@ class DeferredChanges {
   int64_t CountedChange(const std::string& sql, const std::string& count);
   void Commit();
   void Rollback() noexcept;
+  void WorkIn(const std::string& schema) { schema_ = schema; }
 
-  // A new working table, which the caller creates by a statement or in any other way. The turn must have been taken.
+  // A new working table, which the caller creates by a statement or in any other way. TakeTurn or WorkIn comes first.
   TableName NameWorkingTable();
-  bool IsWorkingTable(const std::string& table) const { return std::ranges::count(working_tables_, table) > 0; }
+  // Whether a change to the table would run now, rather than be kept.
+  bool ChangesAtOnce(const std::string& table) const {
+    return !is_open_ || std::ranges::count(working_tables_, table) > 0;
+  }
 
  private:
   int64_t RunNow(const std::string& sql, ResultSink& sink);

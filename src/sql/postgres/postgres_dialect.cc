@@ -52,7 +52,11 @@ std::string PostgresDialect::Literal(std::string_view text) const {
 
 Dialect::Staging PostgresDialect::StagingTable(const std::string& schema, const std::string& name) const {
   if (has_temporary_tables_) return {"pg_temp." + Quote(name), "CREATE TEMPORARY TABLE " + Quote(name)};
-  return {Qualify({schema, name}), "CREATE UNLOGGED TABLE " + Qualify({schema, name})};
+  return {Qualify({schema, name}), SharedTable({schema, name}).create};
+}
+
+Dialect::Staging PostgresDialect::SharedTable(const TableName& table) const {
+  return {Qualify(table), "CREATE UNLOGGED TABLE " + Qualify(table), false};
 }
 
 std::string PostgresDialect::CreateIndex(const TableName& table, const std::vector<Column>& columns) const {

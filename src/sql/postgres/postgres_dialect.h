@@ -11,6 +11,7 @@ class PostgresDialect : public Dialect {
   const Capabilities& capabilities() const override;
   std::string TypeName(const Type& type) const override;
   std::string Literal(std::string_view text) const override;
+  Staging SharedTable(const TableName& table) const override;
   Staging StagingTable(const std::string& schema, const std::string& name) const override;
   std::string CreateIndex(const TableName& table, const std::vector<Column>& columns) const override;
   std::string Analyze(const std::string& staging, const std::vector<std::string>& columns) const override;

@@ -78,9 +78,10 @@ class PostgresReader : public DatabaseReader {
     return {};
   }
 
+  std::string ShareSnapshot() override { return session_->QueryValue("SELECT pg_export_snapshot()").value_or(""); }
+
   std::unique_ptr<DatabaseReader> Join() override {
-    if (!has_snapshot_) return nullptr;
-    return OpenReader(spec_, options_, session_->QueryValue("SELECT pg_export_snapshot()").value_or(""));
+    return has_snapshot_ ? OpenReader(spec_, options_, ShareSnapshot()) : nullptr;
   }
 
   void Select(const std::string& sql, const Take& take) override {

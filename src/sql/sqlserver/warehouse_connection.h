@@ -23,6 +23,7 @@ class WarehouseConnection : public Connection {
   void Begin() override { deferred_.Begin(); }
   void Commit() override { deferred_.Commit(); }
   void Rollback() noexcept override { deferred_.Rollback(); }
+  void WorkIn(const std::string& schema) override { deferred_.WorkIn(schema); }
   void Lock(const std::string& /*name*/, LockMode /*mode*/) override {}
   bool HasLocks() const override { return false; }
   bool TakeTurn(const Turn& turn) override { return deferred_.TakeTurn(turn); }

@@ -17,7 +17,7 @@ DeferringConnection::DeferringConnection(Service service, const ConnectOptions& 
 
 int64_t DeferringConnection::FillThroughWorkingTable(const std::string& table, const std::vector<Column>& columns,
                                                      const std::function<int64_t(const std::string&)>& fill) {
-  if (deferred_.IsWorkingTable(table)) return fill(table);
+  if (deferred_.ChangesAtOnce(table)) return fill(table);
   const TableName name = NameWorkingTable();
   const Dialect::Staging working = dialect().StagingTable(name.schema, name.name);
   for (const std::string& statement : dialect().CreateStaging(working, {.added = columns})) Execute(statement);

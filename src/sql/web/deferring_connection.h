@@ -18,6 +18,7 @@ class DeferringConnection : public PolledConnection {
   bool TakeTurn(const Turn& turn) final { return deferred_.TakeTurn(turn); }
   void Commit() final { deferred_.Commit(); }
   void Rollback() noexcept final { deferred_.Rollback(); }
+  void WorkIn(const std::string& schema) final { deferred_.WorkIn(schema); }
 
  protected:
   // `reconnect` makes another connection like this one.

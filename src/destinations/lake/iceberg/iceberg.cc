@@ -19,6 +19,7 @@ class IcebergFormat : public TableFormat {
     }
     if (catalog) catalog_.emplace(connection_, store_, catalog->levels);
     traits_.lower_case_tables = catalog_ && catalog_->IsAmazons();
+    traits_.chooses_places = catalog_ && catalog_->chooses_location();
   }
 
   const FormatTraits& traits() const override { return traits_; }

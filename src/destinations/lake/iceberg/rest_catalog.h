@@ -20,6 +20,7 @@ class RestCatalog {
   std::unique_ptr<Home> HomeOf(const std::string& name, const std::string& folder);
   std::vector<std::string> Tables();
   // Glue or S3 Tables, which have only names in lower case, and no drafts.
+  bool chooses_location() const { return chooses_location_; }
   bool IsAmazons() const { return client_.signing_name() == "glue" || client_.signing_name() == "s3tables"; }
 
  private:

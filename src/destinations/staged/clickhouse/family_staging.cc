@@ -7,28 +7,13 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "destinations/sql/lanes.h"
 #include "destinations/sql/quarantine_table.h"
 #include "destinations/staged/clickhouse/quarantine_build.h"
 #include "model/names.h"
 
 namespace lade::clickhouse {
 namespace {
-
-struct Payloads : EncodedBlock {
-  // One for each lane; null where the block has no rows.
-  std::vector<std::unique_ptr<Payload>> payloads;
-  std::vector<int64_t> rows;
-};
-
-// The way into one working table, which is created when its first rows arrive. For a plan that is not staged, that
-// table is laid out like the one that is loaded, so the rows are written once and then only moved.
-struct Lane {
-  TableName table;
-  std::unique_ptr<BulkLoader> loader;
-  int64_t rows = 0;
-
-  std::optional<TableName> IfFilled() const { return rows > 0 ? std::optional(table) : std::nullopt; }
-};
 
 // Either may be empty.
 std::string Either(const std::string& a, const std::string& b) {
@@ -60,42 +45,29 @@ class FamilyStaging : public staged::Staging {
 
   std::unique_ptr<EncodedBlock> Encode(FittedBlock block) const override {
     block.tables.push_back(std::move(block.quarantine));
-    auto encoded = std::make_unique<Payloads>();
-    for (size_t i = 0; i < lanes_.size(); ++i) {
-      const int64_t rows = encoded->rows.emplace_back(block.tables[i].rows);
-      encoded->payloads.push_back(rows == 0 ? nullptr : lanes_[i].loader->Encode(std::move(block.tables[i])));
-    }
-    return encoded;
+    return lanes_.Encode(std::move(block.tables));
   }
 
-  void Write(std::unique_ptr<EncodedBlock> block) override {
-    auto& encoded = static_cast<Payloads&>(*block);
-    for (size_t i = 0; i < lanes_.size(); ++i) {
-      if (!encoded.payloads[i]) continue;
-      if (lanes_[i].rows == 0) CreateLaneTable(i);
-      lanes_[i].rows += encoded.rows[i];
-      lanes_[i].loader->Send(std::move(encoded.payloads[i]));
-    }
-  }
+  void Write(std::unique_ptr<EncodedBlock> block) override { lanes_.Write(std::move(block)); }
 
   staged::Prepared Prepare() override {
     if (!std::exchange(has_arrived_, true)) AwaitRows();
     std::optional<StagedRows> rows;
-    if (plan_.staged && lanes_[0].rows > 0) {
-      rows.emplace(bench_, plan_, builds_[0].layout(), lanes_[0].table, lanes_[0].rows);
+    if (plan_.staged && lanes_.rows(0) > 0) {
+      rows.emplace(bench_, plan_, builds_[0].layout(), lane_tables_[0], lanes_.rows(0));
     }
     const bool removes = !plan_.removals.empty() && !builds_[0].layout().empties();
     removed_ = removes ? bench_.Count(bench_.Qualify(plan_.tables[0].name), IsRemoved(bench_.dialect(), plan_)) : 0;
     staged::Prepared prepared;
     for (size_t i = 0; i < builds_.size(); ++i) {
       TableResult& result = prepared.results.emplace_back(
-          TableResult{.name = plan_.tables[i].name, .mode = plan_.job.mode, .rows = lanes_[i].rows});
+          TableResult{.name = plan_.tables[i].name, .mode = plan_.job.mode, .rows = lanes_.rows(i)});
       if (auto step = i == 0 ? PrepareRoot(rows, result) : PrepareChild(i, rows, result))
         prepared.steps.push_back(*step);
       std::ranges::copy(builds_[i].layout().Warnings(), std::back_inserter(prepared.warnings));
     }
     const bool exists = stored_.contains(quarantine_.name);
-    const QuarantineChange change{quarantine_, exists, lanes_.back().IfFilled(), rows ? &*rows : nullptr, load_id_};
+    const QuarantineChange change{quarantine_, exists, IfFilled(builds_.size()), rows ? &*rows : nullptr, load_id_};
     if (auto step = BuildQuarantine(bench_, plan_, change)) prepared.steps.push_back(*step);
     prepared.has_quarantine = exists || change.arrivals;
     const bool creates = std::ranges::count(prepared.steps, staged::Step::Action::kCreate, &staged::Step::action) > 0;
@@ -119,28 +91,31 @@ class FamilyStaging : public staged::Staging {
 
  private:
   void OpenLane(const std::vector<Column>& columns) {
-    const TableName table = bench_.NewName();
-    lanes_.push_back({table, connection_.OpenBulk(bench_.Qualify(table), columns)});
+    lanes_.Add(connection_.OpenBulk(bench_.Qualify(lane_tables_.emplace_back(bench_.NewName())), columns));
+  }
+
+  std::optional<TableName> IfFilled(size_t lane) const {
+    return lanes_.rows(lane) > 0 ? std::optional(lane_tables_[lane]) : std::nullopt;
   }
 
   // They are counted, since a reply of "200 OK" has been known to hide a loss.
   void AwaitRows() {
-    for (const Lane& lane : lanes_) lane.loader->Finish();
-    for (size_t i = 0; i < lanes_.size(); ++i) {
+    lanes_.Finish();
+    for (size_t i = 0; i < lane_tables_.size(); ++i) {
       const bool is_plain = plan_.staged || i == builds_.size() || builds_[i].layout().KeepsEveryRow();
-      if (!is_plain || lanes_[i].rows == 0) continue;
-      const int64_t found = bench_.Count(bench_.Qualify(lanes_[i].table), "true");
-      if (found == lanes_[i].rows) continue;
+      if (!is_plain || lanes_.rows(i) == 0) continue;
+      const int64_t found = bench_.Count(bench_.Qualify(lane_tables_[i]), "true");
+      if (found == lanes_.rows(i)) continue;
       throw Error("table " + plan_.tables[0].name.ToString(),
-                  fmt::format("{} were sent, but ClickHouse has {}", Counted(lanes_[i].rows, "row"), Grouped(found)),
+                  fmt::format("{} were sent, but ClickHouse has {}", Counted(lanes_.rows(i), "row"), Grouped(found)),
                   "check the server's log, and any proxy in front of it");
     }
   }
 
   void CreateLaneTable(size_t lane) const {
     const ClickHouseDialect& dialect = bench_.dialect();
-    if (lane == builds_.size()) return bench_.CreatePlain(lanes_[lane].table, QuarantineDefinitions(dialect));
-    if (!plan_.staged) return builds_[lane].CreateFresh(lanes_[lane].table);
+    if (lane == builds_.size()) return bench_.CreatePlain(lane_tables_[lane], QuarantineDefinitions(dialect));
+    if (!plan_.staged) return builds_[lane].CreateFresh(lane_tables_[lane]);
     const TableLayout& layout = builds_[lane].layout();
     std::vector<std::string> definitions;
     for (const ColumnPlan& plan : plan_.tables[lane].columns) {
@@ -150,11 +125,11 @@ class FamilyStaging : public staged::Staging {
       if (std::ranges::count(layout.keys(), plan.column.name) > 0) type = layout.NativeTypeOf(plan.column);
       definitions.push_back(dialect.Quote(plan.column.name) + " " + type);
     }
-    bench_.CreatePlain(lanes_[lane].table, definitions);
+    bench_.CreatePlain(lane_tables_[lane], definitions);
   }
 
   std::optional<staged::Step> PrepareRoot(const std::optional<StagedRows>& rows, TableResult& result) {
-    std::optional<TableName> fresh = lanes_[0].IfFilled();
+    std::optional<TableName> fresh = IfFilled(0);
     if (rows) {
       result = rows->result();
       builds_[0].CreateFresh(fresh.emplace(bench_.NewName()));
@@ -171,7 +146,7 @@ class FamilyStaging : public staged::Staging {
 
   std::optional<staged::Step> PrepareChild(size_t index, const std::optional<StagedRows>& rows, TableResult& result) {
     const TablePlan& table = plan_.tables[index];
-    std::optional<TableName> fresh = lanes_[index].IfFilled();
+    std::optional<TableName> fresh = IfFilled(index);
     if (rows && fresh) {
       const std::string raw = bench_.Qualify(*fresh);
       std::vector<std::string> names;
@@ -221,7 +196,10 @@ class FamilyStaging : public staged::Staging {
   TableName quarantine_;
   std::map<std::string, Storage> stored_;
   std::vector<TableBuild> builds_;  // One for each of the plan's tables.
-  std::vector<Lane> lanes_;         // Likewise, and then the quarantine's.
+  // Likewise, and then the quarantine's. Each is created when its first rows arrive. For a plan that is not staged it
+  // is laid out like the table that is loaded, so the rows are written once and then only moved.
+  std::vector<TableName> lane_tables_;
+  Lanes lanes_{[this](size_t lane) { CreateLaneTable(lane); }, 0};
   bool has_arrived_ = false;
   int64_t removed_ = 0;  // The stored root rows that the plan's removals name.
 };
