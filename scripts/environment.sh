@@ -57,7 +57,7 @@ use_spark() {
   MAVEN_OPTS=$options JAVA_HOME=$root/.pixi/envs/spark/lib/jvm within spark \
     mvn --batch-mode --quiet --update-snapshots --file "$pom" \
     -Dmaven.repo.local="$root/.pixi/maven" -DoutputDirectory="$jars" \
-    -DincludeGroupIds=io.delta,io.unitycatalog,org.apache.iceberg dependency:copy-dependencies >&2 || return
+    -DincludeGroupIds=io.delta,io.unitycatalog,org.apache.iceberg,org.postgresql dependency:copy-dependencies >&2 || return
   cp "$pom" "$jars/.installed-from"
 }
 

@@ -1,4 +1,3 @@
-import logging
 import os
 from collections.abc import Iterable, Mapping
 from datetime import date
@@ -7,17 +6,16 @@ from typing import Any, Literal, Unpack
 
 from lade import _engine
 from lade._data import ArrowStream, hand_over, simplify
-from lade._errors import ApprovalNeeded, engine_errors, make, parse_error
-from lade._results import Result, parse_result
+from lade._errors import engine_errors
+from lade._results import Result
 from lade._rows import Rows, parse_rows
+from lade._runs import finish
 from lade._settings import Duration, LoadOptions, Names, Setting, call, load_sections
 from lade._turns import in_turn
 
 Address = str | os.PathLike[str]
 Pipeline = Address | Mapping[str, Any]
 CursorValue = str | int | Decimal | date
-
-log = logging.getLogger("lade")
 
 
 def load(
@@ -55,7 +53,7 @@ def load(
         started = _engine.Run(settings, simplify)
         if is_given:
             hand_over(data, started)
-    return _finish(started)
+    return finish(started)
 
 
 def run(
@@ -104,25 +102,4 @@ def sql(query: str, on: Address | None = None, *, env: str | None = None, lock_t
 
 def _run(settings: Setting) -> Result:
     with engine_errors():
-        return _finish(_engine.Run(settings, simplify))
-
-
-def _describe(outcome: tuple[str, str | None]) -> str:
-    result = parse_result(outcome[0])
-    return f"Lade's run {result.run_id}: {result.error['cause'] if result.error else result.status}"
-
-
-def _finish(started: _engine.Run) -> Result:
-    text, failure = in_turn(started.finish, _describe)
-    result = parse_result(text)
-    for warning in result.warnings:
-        log.warning("%s", warning)
-    if failure:
-        raise parse_error(failure, result)
-    if result.status == "awaiting_approval":
-        changes = "; ".join(change for target in result.targets for change in target.pending_changes)
-        raise make(ApprovalNeeded, None, f"this waits for approval: {changes}", "accept it with `lade approve`", result)
-    for table in result.tables:
-        if table.quarantined and result.run_id:
-            log.warning("%s: records in quarantine: %d", table.name, table.quarantined)
-    return result
+        return finish(_engine.Run(settings, simplify))

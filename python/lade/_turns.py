@@ -25,8 +25,11 @@ def _renew_turn() -> None:
 os.register_at_fork(after_in_child=_renew_turn)
 
 
-def in_turn(work: Callable[[], T], describe: Callable[[T], str]) -> T:
-    """Whatever a signal handler raises interrupts the work, and is raised once that has ended, with a note of how."""
+def in_turn(work: Callable[[], T], describe: Callable[[T], str], wake: Callable[[], object] = lambda: None) -> T:
+    """Whatever a signal handler raises interrupts the work, and is raised once that has ended, with a note of how.
+
+    `wake` ends whatever the work may be waiting for outside the engine.
+    """
     outcome: Future[T] = Future()
 
     def serve() -> None:
@@ -47,6 +50,7 @@ def in_turn(work: Callable[[], T], describe: Callable[[T], str]) -> T:
         if not outcome.cancel():
             if not outcome.done():
                 _engine.interrupt()
+                wake()
             if outcome.exception() is None:
                 signal.add_note(describe(outcome.result()))
         raise

@@ -1,6 +1,6 @@
-"""The fixture `spark`: a session of Spark SQL with Delta Lake and Iceberg.
+"""The fixtures `spark`, a session of Spark SQL with Delta Lake and Iceberg, and `cluster`, which has two executors.
 
-Starting a JVM is slow, so a run has one. The first test to need it starts it, whichever xdist worker that is on.
+Starting a JVM is slow, so a run has one of each. The first test to need it starts it, whichever xdist worker that is on.
 """
 
 import fcntl
@@ -12,9 +12,10 @@ import subprocess
 import tempfile
 import time
 import uuid
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
 from pathlib import Path
+from textwrap import dedent
 
 import pyarrow as pa
 import pytest
@@ -29,6 +30,16 @@ _is_owner = pytest.StashKey[bool]()
 
 class SparkError(Exception):
     """Spark's own message, which starts with its error class in brackets if it has one."""
+
+
+def post(port, request):
+    with closing(HTTPConnection("127.0.0.1", port, timeout=900)) as connection:
+        connection.request("POST", "/", json.dumps(request))
+        response = connection.getresponse()
+        body = response.read()
+    if response.status != 200:
+        raise SparkError(body.decode())
+    return body
 
 
 class Spark:
@@ -47,20 +58,38 @@ class Spark:
         """Runs them in order, and gives the last one's result. Its metadata `spark` is Spark's schema as JSON."""
         request = {"session": self._session, "statements": statements, "parameters": parameters}
         request["settings"], self._settings = self._settings, {}
-        with closing(HTTPConnection("127.0.0.1", self.port, timeout=900)) as connection:
-            connection.request("POST", "/", json.dumps(request))
-            response = connection.getresponse()
-            body = response.read()
-        if response.status != 200:
-            raise SparkError(body.decode())
-        return pa.ipc.open_stream(body).read_all()
+        return pa.ipc.open_stream(post(self.port, request)).read_all()
 
     def rows(self, *statements, parameters=None):
         columns = self.arrow(*statements, parameters=parameters).columns
         return list(zip(*(column.to_pylist() for column in columns), strict=True))
 
 
-def start(folder, owner):
+class Cluster:
+    """Runs programs on the driver, in the folder and with the LADE_ variables of one `Lade`."""
+
+    def __init__(self, port, home, lade):
+        self._port, self.home, self._lade = port, home, lade
+
+    def __call__(self, program, **values):
+        """The program has `spark`, `lade` and the values. Gives what it leaves in `result`."""
+        variables = {name: value for name, value in self._lade.env.items() if name.startswith("LADE_")}
+        request = {"program": dedent(program), "values": values, "folder": str(self._lade.folder), "env": variables}
+        return json.loads(post(self._port, request))
+
+    def executors(self):
+        """Their process ids."""
+        group = int((self.home / "group").read_text())
+        found = []
+        for entry in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                is_ours = os.getsid(int(entry.name)) == group
+                if is_ours and b"CoarseGrainedExecutorBackend" in (entry / "cmdline").read_bytes():
+                    found.append(int(entry.name))
+        return found
+
+
+def start(folder, owner, program):
     env = NO_CLOUD | {
         "PATH": f"{ENVIRONMENT}/bin:{os.defpath}",
         "HOME": str(folder),
@@ -68,10 +97,11 @@ def start(folder, owner):
         "TZ": "UTC",
         "JAVA_HOME": f"{ENVIRONMENT}/lib/jvm",
         "SPARK_JARS": str(ROOT / ".pixi/spark-jars"),
+        "PYTHONPATH": str(ROOT / "build/python"),
         "SPARK_LOCAL_IP": "127.0.0.1",
         "SPARK_LOCAL_HOSTNAME": "localhost",
     }
-    command = [ENVIRONMENT / "bin/python", "-P", Path(__file__).with_name("server.py"), folder, str(owner)]
+    command = [ENVIRONMENT / "bin/python", Path(__file__).with_name(program), folder, str(owner)]
     with (folder / "log").open("wb") as log:
         streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
         server = subprocess.Popen(command, cwd=folder, env=env, start_new_session=True, **streams)
@@ -93,21 +123,37 @@ def pytest_configure(config):
 def pytest_unconfigure(config):
     if config.stash.get(_is_owner, False):
         folder = Path(os.environ.pop(FOLDER))
-        with suppress(FileNotFoundError, ProcessLookupError):
-            os.killpg(int((folder / "group").read_text()), signal.SIGKILL)
+        for group in folder.glob("*/group"):
+            with suppress(ProcessLookupError):
+                os.killpg(int(group.read_text()), signal.SIGKILL)
         shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def turn_at(name):
+    """Gives the port and the folder of the program of that name, which is started if need be."""
+    folder = Path(os.environ[FOLDER]) / name
+    folder.mkdir(exist_ok=True)
+    with (folder / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "port").exists():
+            start(folder, os.environ[OWNER], f"{name}.py")
+        yield int((folder / "port").read_text()), folder
 
 
 @pytest.fixture(scope="session")
 def spark_port():
-    folder = Path(os.environ[FOLDER])
-    with (folder / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / "port").exists():
-            start(folder, os.environ[OWNER])
-    return int((folder / "port").read_text())
+    with turn_at("sql") as (port, _):
+        return port
 
 
 @pytest.fixture
 def spark(spark_port):
     return Spark(spark_port)
+
+
+@pytest.fixture
+def cluster(lade):
+    """One test has it at a time, since some kill its executors."""
+    with turn_at("cluster") as (port, home):
+        yield Cluster(port, home, lade)

@@ -22,5 +22,11 @@
       <artifactId>iceberg-aws-bundle</artifactId>
       <version>1.12.0</version>
     </dependency>
+    <!-- For Spark's JDBC writer, in the benchmark. -->
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <version>42.7.8</version>
+    </dependency>
   </dependencies>
 </project>

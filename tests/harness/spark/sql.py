@@ -1,18 +1,10 @@
-"""Runs Spark SQL for whoever posts it: `server.py FOLDER OWNER`, in the spark environment.
+"""Runs Spark SQL for whoever posts it."""
 
-It writes its port to FOLDER/port once it is ready, and ends when the process OWNER does.
-"""
-
-import json
 import os
-import select
-import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pyarrow as pa
 from pyspark.sql import SparkSession
+from serving import FOLDER, serve
 
 # The tables are tiny and the JVM is young, so compiling and spreading out work cost more than they save.
 SETTINGS = {
@@ -38,7 +30,9 @@ SETTINGS = {
 }
 
 
-def serve(spark):
+def main():
+    own = {"spark.driver.extraClassPath": f"{os.environ['SPARK_JARS']}/*", "spark.local.dir": str(FOLDER / "scratch")}
+    spark = SparkSession.builder.config(map=SETTINGS | own).getOrCreate()
     sessions = {}
 
     def run(request):
@@ -56,36 +50,8 @@ def serve(spark):
             writer.write_table(table)
         return sink.getvalue().to_pybytes()
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            try:
-                status, body = 200, run(json.loads(self.rfile.read(int(self.headers["content-length"]))))
-            except Exception as error:
-                status, body = 400, str(error)[:6000].encode()
-            self.send_response(status)
-            self.send_header("content-length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, *_):
-            pass
-
-    return ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-
-
-def end_with(owner):
-    select.select([os.pidfd_open(owner)], [], [])
-    os._exit(0)  # The JVM ends when its input does.
-
-
-def main(folder, owner):
-    threading.Thread(target=end_with, args=[owner], daemon=True).start()
-    own = {"spark.driver.extraClassPath": f"{os.environ['SPARK_JARS']}/*", "spark.local.dir": str(folder / "scratch")}
-    server = serve(SparkSession.builder.config(map=SETTINGS | own).getOrCreate())
-    (folder / "port.new").write_text(str(server.server_port))
-    (folder / "port.new").rename(folder / "port")
-    server.serve_forever()
+    serve(run)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]))
+    main()
