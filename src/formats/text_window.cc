@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "base/limits.h"
+#include "formats/byte_scan.h"
 
 namespace lade {
 namespace {
@@ -14,18 +15,6 @@ namespace {
 constexpr size_t kHeadBytes = size_t{64} << 10U;
 
 }  // namespace
-
-size_t CountBytes(std::string_view text, char byte) {
-  // A byte-sized counter over a fixed span is what compilers turn into vector code.
-  constexpr size_t kSpan = 192;
-  size_t count = 0;
-  for (; text.size() >= kSpan; text.remove_prefix(kSpan)) {
-    uint8_t in_span = 0;
-    for (size_t i = 0; i < kSpan; ++i) in_span += text[i] == byte ? 1 : 0;
-    count += in_span;
-  }
-  return count + static_cast<size_t>(std::ranges::count(text, byte));
-}
 
 TextWindow::TextWindow(const InputFile& file, ReadContext& context)
     : name_(file.name),

@@ -64,6 +64,4 @@ class TextWindow {
   bool at_end_ = false;
 };
 
-size_t CountBytes(std::string_view text, char byte);
-
 }  // namespace lade

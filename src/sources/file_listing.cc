@@ -33,16 +33,16 @@ bool IsPattern(const fs::path& base, const std::string& pattern) {
   return IsGlob(pattern) && !fs::exists(base / pattern, ignored);
 }
 
-std::vector<fs::directory_entry> EntriesOf(const fs::path& folder) {
+fs::directory_iterator EntriesOf(const fs::path& folder) {
   ThrowIfInterrupted();
   std::error_code problem;
-  const fs::directory_iterator entries(folder, problem);
+  fs::directory_iterator entries(folder, problem);
   if (problem) throw Error(folder, "cannot list it: " + problem.message(), "check the path and its permissions");
-  return {fs::begin(entries), fs::end(entries)};
+  return entries;
 }
 
 void AddFolder(const fs::path& root, const fs::path& below, const std::string& shown, Warnings& warnings,
-               std::set<fs::path>& found) {
+               std::set<std::string>& found) {
   for (const fs::directory_entry& entry : EntriesOf(root / below)) {
     const std::string name = entry.path().filename();
     if (IsJunk(name)) continue;
@@ -56,7 +56,7 @@ void AddFolder(const fs::path& root, const fs::path& below, const std::string& s
 
 // `**` stands for any number of folders.
 void AddMatches(const fs::path& root, const fs::path& below, std::span<const std::string> parts,
-                std::set<fs::path>& found) {
+                std::set<std::string>& found) {
   if (parts.empty()) {
     if (fs::is_regular_file(root / below)) found.insert(below);
     return;
@@ -90,7 +90,7 @@ std::pair<fs::path, std::vector<std::string>> SplitPattern(const fs::path& base,
 // Opens a file as often as it is read, as long as it is the one that was listed. It may have grown.
 class LocalFile {
  public:
-  LocalFile(fs::path path, std::string name, ino_t inode, int64_t size, int64_t modified)
+  LocalFile(std::string path, std::string name, ino_t inode, int64_t size, int64_t modified)
       : path_(std::move(path)), name_(std::move(name)), inode_(inode), size_(size), modified_(modified) {}
 
   std::shared_ptr<arrow::io::RandomAccessFile> operator()() const {
@@ -111,7 +111,7 @@ class LocalFile {
     return end_->compare_exchange_strong(before, end) || before == end;
   }
 
-  fs::path path_;
+  std::string path_;
   std::string name_;
   ino_t inode_;
   int64_t size_;
@@ -156,7 +156,7 @@ std::string NameAsText(const std::string& name) {
 
 std::vector<ListedFile> ListFiles(const fs::path& base, const std::string& pattern, Warnings& warnings) {
   fs::path folder = pattern;
-  std::set<fs::path> found;
+  std::set<std::string> found;
   std::error_code ignored;
   if (IsPattern(base, pattern)) {
     std::vector<std::string> parts;
@@ -169,7 +169,7 @@ std::vector<ListedFile> ListFiles(const fs::path& base, const std::string& patte
   }
   std::vector<ListedFile> files;
   files.reserve(found.size());
-  for (const fs::path& below : found) files.push_back(Describe(base / folder / below, folder / below, below));
+  for (const std::string& below : found) files.push_back(Describe(base / folder / below, folder / below, below));
   std::ranges::sort(files, {}, &ListedFile::key);
   return files;
 }

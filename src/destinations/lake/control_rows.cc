@@ -130,7 +130,7 @@ void ReadControlRows(Lakehouse& lake, const TableName& table, const std::vector<
   std::vector<Value> values(columns.size());
   while (const Batch rows = scan()) {
     for (int64_t row = 0; row < rows->num_rows(); ++row) {
-      for (size_t i = 0; i < values.size(); ++i) values[i] = ValueAt(*rows->columns()[i], row);
+      for (size_t i = 0; i < values.size(); ++i) values[i] = ValueAt(ValuesAt(*rows, i), row);
       take(values);
     }
   }

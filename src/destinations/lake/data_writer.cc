@@ -4,19 +4,17 @@
 #include <arrow/record_batch.h>
 #include <arrow/util/byte_size.h>
 #include <fmt/format.h>
-#include <parquet/arrow/writer.h>
 #include <parquet/metadata.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/hash.h"
-#include "base/ordered_map.h"
 #include "base/text.h"
 #include "destinations/lake/column_statistics.h"
 #include "destinations/lake/layout.h"
 #include "destinations/lake/shapes.h"
-#include "formats/parquet/parquet_sink.h"
+#include "formats/parquet/row_groups.h"
 
 namespace lade::lake {
 namespace {
@@ -38,6 +36,14 @@ std::string PartitionFolder(const Field& field, const Value& value) {
   return fmt::format("{}={}/", FolderName(CutAtCharacter(field.name, kLongestPart)), text);
 }
 
+// Without statistics for these columns.
+std::shared_ptr<parquet::WriterProperties> PropertiesWithout(const std::set<std::string>& columns,
+                                                             Compression compression) {
+  parquet::WriterProperties::Builder properties(*ParquetProperties(compression));
+  for (const std::string& column : columns) properties.disable_statistics(column)->disable_write_page_index(column);
+  return properties.build();
+}
+
 }  // namespace
 
 std::optional<int64_t> BegunAt(std::string_view key) {
@@ -54,24 +60,12 @@ class DataWriter::OpenFile {
         file_(std::move(file)),
         group_bytes_(std::min(owner.options_.most_held_bytes, owner.table_.spec().part_bytes)),
         upload_(owner.table_.table().store().Create(file_.key, IfExists::kReplace)),
-        sink_(std::make_shared<ParquetSink>([this](std::string_view bytes) {
-          upload_->Write(bytes);
-          file_.bytes += std::ssize(bytes);
-        })) {
-    parquet::WriterProperties::Builder properties(*ParquetProperties(owner.table_.spec().writing.compression));
-    for (const std::string& column : owner.with_nan_) {
-      properties.disable_statistics(column)->disable_write_page_index(column);
-    }
-    auto opened = parquet::arrow::FileWriter::Open(
-        *owner.file_layout_, arrow::default_memory_pool(), sink_, properties.build(),
-        parquet::ArrowWriterProperties::Builder().set_use_threads(UsableCores() > 2)->build());
-    sink_->Expect(opened.status());
-    writer_ = std::move(opened).MoveValueUnsafe();
-  }
-  // Otherwise Arrow's destructor would finish the file.
-  ~OpenFile() { static_cast<void>(sink_->Close()); }
-  OpenFile(const OpenFile&) = delete;
-  OpenFile& operator=(const OpenFile&) = delete;
+        writer_(
+            [this](std::string_view bytes) {
+              upload_->Write(bytes);
+              file_.bytes += std::ssize(bytes);
+            },
+            *owner.file_layout_, PropertiesWithout(owner.with_nan_, owner.table_.spec().writing.compression)) {}
 
   // A row group's size is known only once it is written, so the earlier ones stand in for it.
   bool is_full() const {
@@ -81,28 +75,27 @@ class DataWriter::OpenFile {
 
   void Append(const arrow::RecordBatch& rows) {
     if (held_bytes_ >= group_bytes_) {
-      sink_->Expect(writer_->NewBufferedRowGroup());
+      writer_.StartGroup();
       held_bytes_ = 0;
       ++groups_;
     }
     arrow::ArrayVector columns;
     for (const size_t i : owner_.in_files_) {
-      columns.push_back(ForFile(rows.columns()[i], owner_.file_layout_->fields()[columns.size()]->type()));
+      columns.push_back(ForFile(ColumnAt(rows, i), owner_.file_layout_->fields()[columns.size()]->type()));
     }
-    sink_->Expect(writer_->WriteRecordBatch(*arrow::RecordBatch::Make(owner_.file_layout_, rows.num_rows(), columns)));
+    writer_.Append(*arrow::RecordBatch::Make(owner_.file_layout_, rows.num_rows(), columns));
     held_bytes_ += arrow::util::ReferencedBufferSize(rows).ValueOr(arrow::util::TotalBufferSize(rows));
     file_.rows += rows.num_rows();
   }
 
   DataFile Finish() {
-    sink_->Expect(writer_->Close());
-    const parquet::FileMetaData& metadata = *writer_->metadata();
-    const parquet::SchemaDescriptor& schema = *metadata.schema();
+    const std::shared_ptr<parquet::FileMetaData> metadata = writer_.Close();
+    const parquet::SchemaDescriptor& schema = *metadata->schema();
     for (size_t top = 0; top < owner_.in_files_.size(); ++top) {
       const Field& field = owner_.shape_.fields[owner_.in_files_[top]];
       if (field.nesting != Nesting::kNone) continue;
       file_.statistics[field.id] =
-          StatisticsOf(metadata, schema.ColumnIndex(*schema.group_node()->field(static_cast<int>(top))), field);
+          StatisticsOf(*metadata, schema.ColumnIndex(*schema.group_node()->field(static_cast<int>(top))), field);
     }
     owner_.litter_.Add(owner_.table_.table().store(), file_.key);
     upload_->Finish();
@@ -114,8 +107,7 @@ class DataWriter::OpenFile {
   DataFile file_;
   int64_t group_bytes_;
   std::unique_ptr<Upload> upload_;
-  std::shared_ptr<ParquetSink> sink_;
-  std::unique_ptr<parquet::arrow::FileWriter> writer_;
+  RowGroupWriter writer_;
   int64_t held_bytes_ = 0;
   int64_t groups_ = 0;
 };
@@ -139,7 +131,7 @@ DataWriter::~DataWriter() = default;
 
 void DataWriter::RefuseMissingValues(const arrow::RecordBatch& rows) const {
   for (size_t i = 0; i < shape_.fields.size(); ++i) {
-    if (!shape_.fields[i].required || rows.columns()[i]->null_count() == 0) continue;
+    if (!shape_.fields[i].required || ColumnAt(rows, i)->null_count() == 0) continue;
     throw Error(fmt::format("{}, column {}", table_.place(), shape_.fields[i].name),
                 "a row has no value, which violates the constraint NOT NULL", "fill it in, or drop the constraint");
   }
@@ -152,7 +144,7 @@ LabelledRows DataWriter::Label(const Batch& rows) const {
   for (int64_t row = 0; row < rows->num_rows(); ++row) {
     label.clear();
     for (const size_t i : partitions_) {
-      const std::string part = OrderedBytes(ValueAt(*rows->columns()[i], row));
+      const std::string part = OrderedBytes(ValueAt(ValuesAt(*rows, i), row));
       label.append(std::to_string(part.size())).append(part);
     }
     const auto [entry, is_new] = known.try_emplace(label, known.size());
@@ -182,7 +174,7 @@ DataFile DataWriter::NewFileFor(const arrow::RecordBatch& rows) const {
   DataFile file{.key = table_.table().folder() + options_.folder, .rows = 0};
   for (const size_t i : partitions_) {
     const Field& field = shape_.fields[i];
-    file.key += PartitionFolder(field, file.partition[field.id] = ValueAt(*rows.columns()[i], 0));
+    file.key += PartitionFolder(field, file.partition[field.id] = ValueAt(ValuesAt(rows, i), 0));
   }
   file.key += fmt::format("{}{}-{}.parquet", kFilePrefix, NowInMillis(), NewId());
   return file;
@@ -192,7 +184,7 @@ DataFile DataWriter::NewFileFor(const arrow::RecordBatch& rows) const {
 // first NaN on, a column therefore goes into files that have no statistics for it.
 void DataWriter::NoticeNans(const arrow::RecordBatch& rows) {
   for (size_t top = 0; top < in_files_.size(); ++top) {
-    const arrow::Array& column = *rows.columns()[in_files_[top]];
+    const arrow::Array& column = ValuesAt(rows, in_files_[top]);
     const bool holds_nan = (column.type_id() == arrow::Type::DOUBLE && HoldsNan<arrow::DoubleArray>(column)) ||
                            (column.type_id() == arrow::Type::FLOAT && HoldsNan<arrow::FloatArray>(column));
     if (holds_nan && with_nan_.insert(file_layout_->fields()[top]->name()).second) Close();

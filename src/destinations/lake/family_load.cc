@@ -48,7 +48,7 @@ bool HasEffect(const Step& step) {
 Batch ChildrenOf(const std::unordered_set<std::string>& roots, const Batch& children, size_t root_id) {
   std::vector<int64_t> kept;
   for (int64_t row = 0; row < children->num_rows(); ++row) {
-    if (roots.contains(OrderedBytes(ValueAt(*children->columns()[root_id], row)))) kept.push_back(row);
+    if (roots.contains(OrderedBytes(ValueAt(ValuesAt(*children, root_id), row)))) kept.push_back(row);
   }
   return TakeRows(children, kept);
 }
@@ -154,7 +154,7 @@ std::vector<std::vector<DataFile>> FamilyLoad::WriteWinners(const Verdict& verdi
     for (int64_t row = 0; row < rows->num_rows(); ++row) {
       const auto number = static_cast<size_t>(staged_.FirstRowOf(block) + row);
       if (verdict.wins[number] && !verdict.updates[number]) inserted.push_back(row);
-      if (verdict.wins[number] && id) winners.insert(OrderedBytes(ValueAt(*rows->columns()[*id], row)));
+      if (verdict.wins[number] && id) winners.insert(OrderedBytes(ValueAt(ValuesAt(*rows, *id), row)));
     }
     const Batch stored = tables_[0].Stored(rows);
     writers[0]->Write(std::ssize(inserted) == rows->num_rows() ? stored : TakeRows(stored, inserted));

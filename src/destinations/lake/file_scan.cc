@@ -52,7 +52,7 @@ ArrayPtr ColumnOf(const arrow::RecordBatch& stored, const DataFile& file, const 
     return Repeated(value->second, field.type, stored.num_rows());
   }
   const std::optional<size_t> place = FindField(stored.schema()->fields(), field, match);
-  return place ? Conform(stored.columns()[*place], field, match)
+  return place ? Conform(ColumnAt(stored, *place), field, match)
                : Unwrap(arrow::MakeArrayOfNull(LayoutOf(field), stored.num_rows()));
 }
 

@@ -64,7 +64,7 @@ void MarkMatches(Revision& revision, const BatchStream& keys, int64_t count, int
         fields.push_back(revision.shape().fields[PlaceOf(revision.shape(), columns[i])]);
       }
       // Another engine may have changed the column's type since the keys were written.
-      filter[i].Add(*values.emplace_back(Conform(given->columns()[i], fields[i], Match::kNameInFiles)));
+      filter[i].Add(*values.emplace_back(Conform(ColumnAt(*given, i), fields[i], Match::kNameInFiles)));
     }
     const Batch rows = arrow::RecordBatch::Make(LayoutOf(fields), given->num_rows(), std::move(values));
     const ArrayPtr digests = DigestsOf(*rows, fields);

@@ -65,7 +65,7 @@ bool KeyRanges::Overlaps(const Value& lower, const Value& upper) {
 
 ArrayPtr DigestsOf(const arrow::RecordBatch& rows, std::span<const Field> fields) {
   std::vector<TypedArray> columns;
-  for (const Field& field : fields) columns.push_back({field.type, rows.columns()[columns.size()]});
+  for (const Field& field : fields) columns.push_back({field.type, ColumnAt(rows, columns.size())});
   std::vector<KeyColumn> keys;
   keys.reserve(columns.size());
   for (const TypedArray& column : columns) keys.push_back({&column});

@@ -30,7 +30,7 @@ void ReadQuarantined(LakeTable& quarantine, const std::function<void(const Quara
   const BatchStream scan = ScanTable(quarantine, {wanted.begin(), wanted.end()});
   while (const Batch rows = scan()) {
     for (int64_t row = 0; row < rows->num_rows(); ++row) {
-      const auto at = [&](size_t column) { return ValueAt(*rows->columns()[column], row); };
+      const auto at = [&](size_t column) { return ValueAt(ValuesAt(*rows, column), row); };
       std::vector<std::string> texts;
       texts.reserve(wanted.size());
       for (size_t i = 0; i < wanted.size(); ++i) texts.push_back(IsKnown(at(i)) ? SpellValue(at(i), types[i]) : "");

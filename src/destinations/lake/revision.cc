@@ -74,7 +74,7 @@ BatchStream Revision::Read(const Source& source, const std::vector<Field>& field
     if (!batch) return nullptr;
     arrow::ArrayVector columns;
     for (size_t i = 0; i < fields.size(); ++i) {
-      columns.push_back(places[i] ? Conform(batch->columns()[*places[i]], fields[i], Match::kName)
+      columns.push_back(places[i] ? Conform(ColumnAt(*batch, *places[i]), fields[i], Match::kName)
                                   : Unwrap(arrow::MakeArrayOfNull(LayoutOf(fields[i]), batch->num_rows())));
     }
     return arrow::RecordBatch::Make(layout, batch->num_rows(), std::move(columns));

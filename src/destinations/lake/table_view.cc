@@ -24,7 +24,7 @@ struct TableView::Scan {
     if (!batch) return false;
     columns.clear();
     for (const Field& field : fields) {
-      const ArrayPtr& column = batch->columns()[columns.size()];
+      const ArrayPtr column = ColumnAt(*batch, columns.size());
       columns.push_back(field.nesting == Nesting::kNone ? TypedArray{field.type, column} : ImportArray(column));
     }
     rows = batch->num_rows();

@@ -49,13 +49,13 @@ Batch UpdatedRows::Updated(const Batch& stored, const Batch& block) const {
   arrow::ArrayVector columns = before->columns();
   const std::vector<ColumnPlan>& planned = root_.planned().columns;
   for (const ColumnPlan& column : planned) {
-    if (column.IsStored()) columns[root_.PlaceOf(column)] = given->columns()[root_.PlaceOf(column)];
+    if (column.IsStored()) columns[root_.PlaceOf(column)] = ColumnAt(*given, root_.PlaceOf(column));
   }
   for (const ColumnPlan& flag : planned) {
     if (flag.role != Role::kIsAbsent) continue;
     const size_t place = root_.PlaceOf(planned[flag.subject]);
-    columns[place] = StoredWhereAbsent(before->columns()[place], columns[place],
-                                       static_cast<const arrow::BooleanArray&>(*given->columns()[root_.PlaceOf(flag)]));
+    columns[place] = StoredWhereAbsent(ColumnAt(*before, place), columns[place],
+                                       static_cast<const arrow::BooleanArray&>(ValuesAt(*given, root_.PlaceOf(flag))));
   }
   return arrow::RecordBatch::Make(before->schema(), before->num_rows(), std::move(columns));
 }

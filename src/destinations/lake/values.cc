@@ -135,4 +135,8 @@ int64_t NowInMillis() {
   return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
+ArrayPtr ColumnAt(const arrow::RecordBatch& rows, size_t column) { return rows.column(static_cast<int>(column)); }
+
+const arrow::Array& ValuesAt(const arrow::RecordBatch& rows, size_t column) { return *ColumnAt(rows, column); }
+
 }  // namespace lade::lake

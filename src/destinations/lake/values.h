@@ -35,4 +35,8 @@ Batch TakeRows(const Batch& rows, const std::vector<int64_t>& numbers);
 
 int64_t NowInMillis();
 
+// Indexing RecordBatch::columns() would visit every column each time. The batch keeps the array alive.
+ArrayPtr ColumnAt(const arrow::RecordBatch& rows, size_t column);
+const arrow::Array& ValuesAt(const arrow::RecordBatch& rows, size_t column);
+
 }  // namespace lade::lake

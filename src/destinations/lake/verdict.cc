@@ -47,11 +47,11 @@ struct Range {
 };
 
 bool IsSet(const Batch& rows, std::optional<size_t> column, int64_t row) {
-  return column && static_cast<const arrow::BooleanArray&>(*rows->columns()[*column]).Value(row);
+  return column && static_cast<const arrow::BooleanArray&>(ValuesAt(*rows, *column)).Value(row);
 }
 
 std::string RankAt(const Batch& rows, std::optional<size_t> column, int64_t row) {
-  return column ? OrderedBytes(ValueAt(*rows->columns()[*column], row)) : std::string();
+  return column ? OrderedBytes(ValueAt(ValuesAt(*rows, *column), row)) : std::string();
 }
 
 Digest DigestOfId(const Value& id, const Field& field) {
@@ -96,15 +96,15 @@ class Referee {
     const Batch rows = contest_.staged.Read(block, 0);
     if (const auto origin = root_.PlaceOf(Role::kReplayId); origin && contest_.quarantine != nullptr) {
       const Shape& shape = contest_.quarantine->shape();
-      const ArrayPtr ids = Conform(rows->columns()[*origin], shape.fields[PlaceOf(shape, names::kId)], Match::kName);
+      const ArrayPtr ids = Conform(ColumnAt(*rows, *origin), shape.fields[PlaceOf(shape, names::kId)], Match::kName);
       for (int64_t row = 0; row < ids->length(); ++row) origins_.push_back(ValueAt(*ids, row));
     }
     if (!merges_) return;
     for (KeyRanges& ranges : root_.table().exists() ? std::span(filters_[0]) : std::span<KeyRanges>()) {
-      ranges.Add(*rows->columns()[PlaceOf(shape_, ranges.column())]);
+      ranges.Add(ValuesAt(*rows, PlaceOf(shape_, ranges.column())));
     }
-    const arrow::Array& digests = *rows->columns()[*root_.PlaceOf(Role::kKeyHash)];
-    const auto& order = static_cast<const arrow::Int64Array&>(*rows->columns()[*root_.PlaceOf(Role::kOrder)]);
+    const arrow::Array& digests = ValuesAt(*rows, *root_.PlaceOf(Role::kKeyHash));
+    const auto& order = static_cast<const arrow::Int64Array&>(ValuesAt(*rows, *root_.PlaceOf(Role::kOrder)));
     const std::optional<size_t> deletion = root_.PlaceOf(Role::kIsDeletion);
     const std::optional<size_t> yields = root_.PlaceOf(Role::kReplayYields);
     const std::optional<size_t> cursor =
@@ -134,7 +134,7 @@ class Referee {
     Revision::Filter all;
     contest_.quarantine->Scan(columns, {&all, 1}, [&](const Batch& rows, RowPlace /*first*/) {
       for (int64_t row = 0; row < rows->num_rows(); ++row) {
-        const auto at = [&](size_t column) { return ValueAt(*rows->columns()[column], row); };
+        const auto at = [&](size_t column) { return ValueAt(ValuesAt(*rows, column), row); };
         if (IsKnown(at(1)) || !IsKnown(at(4)) || !IsKnown(at(5))) continue;
         AddWaiting({at(0), {std::get<int64_t>(at(4)), std::get<int64_t>(at(5))}, at(2) == Value(contest_.load_id)},
                    IsKnown(at(3)) ? std::optional(DigestOfId(at(3), key_field)) : std::nullopt);
@@ -184,7 +184,7 @@ class Referee {
       for (int64_t row = 0; row < rows->num_rows(); ++row) {
         const RowPlace place{first.file, first.row + row};
         const auto takes_it = [&](const Range& range) {
-          return range.Holds(ValueAt(*rows->columns()[range.column], row));
+          return range.Holds(ValueAt(ValuesAt(*rows, range.column), row));
         };
         if (std::ranges::any_of(ranges, takes_it)) {
           contest_.stored.MarkRow(place);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/byte_scan.h"
 #include "formats/csv/layout.h"
 #include "formats/header.h"
 

@@ -1,16 +1,14 @@
 #pragma once
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "formats/arena.h"
+#include "formats/byte_scan.h"
 
 namespace lade {
 
@@ -31,8 +29,12 @@ struct CsvField {
 class CsvTokenizer {
  public:
   CsvTokenizer(std::string_view text, const CsvDialect& dialect, Arena& arena)
-      : dialect_(dialect), arena_(arena), end_(text.data() + text.size()) {
-    Seek(text.data());
+      : dialect_(dialect),
+        arena_(arena),
+        start_(text.data()),
+        end_(start_ + text.size()),
+        separators_(MarkBytes(text, dialect.delimiter, dialect.line_break)) {
+    Seek(start_);
   }
 
   bool AtEnd() const { return position_ >= end_; }
@@ -54,35 +56,18 @@ class CsvTokenizer {
   Notes TakeNotes() { return std::exchange(notes_, {}); }
 
  private:
-  static constexpr ptrdiff_t kStride = 64;
-
-  // One bit for each delimiter or line break in the 64 bytes at base_.
-  uint64_t Separators() const {
-    uint64_t bits = 0;
-#ifdef __SSE2__
-    for (unsigned i = 0; i < kStride; i += 16) {
-      const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(base_ + i));
-      const __m128i found = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(dialect_.delimiter)),
-                                         _mm_cmpeq_epi8(bytes, _mm_set1_epi8(dialect_.line_break)));
-      bits |= static_cast<uint64_t>(_mm_movemask_epi8(found)) << i;
-    }
-#else
-    for (unsigned i = 0; i < kStride; ++i) {
-      bits |= static_cast<uint64_t>(base_[i] == dialect_.delimiter || base_[i] == dialect_.line_break) << i;
-    }
-#endif
-    return bits;
-  }
-
   void Seek(const char* position) {
-    base_ = position_ = position;
-    pending_ = Separators();
+    const auto offset = static_cast<size_t>(position - start_);
+    position_ = position;
+    base_ = position - (offset % kScanStride);
+    word_ = &separators_[offset / kScanStride];
+    pending_ = *word_ & (~uint64_t{0} << (offset % kScanStride));
   }
 
   [[gnu::always_inline]] CsvField NextPlain() {
     while (pending_ == 0) {
-      base_ += kStride;
-      pending_ = Separators();
+      base_ += kScanStride;
+      pending_ = *++word_;
     }
     const char* stop = base_ + std::countr_zero(pending_);
     pending_ &= pending_ - 1;
@@ -96,10 +81,13 @@ class CsvTokenizer {
 
   CsvDialect dialect_;
   Arena& arena_;
+  const char* start_;
   const char* end_;
+  std::vector<uint64_t> separators_;  // The delimiters and line breaks.
   const char* position_ = nullptr;
+  const uint64_t* word_ = nullptr;  // Of those, for the bytes at base_.
   const char* base_ = nullptr;
-  uint64_t pending_ = 0;
+  uint64_t pending_ = 0;  // Its bits from position_ on.
   Notes notes_;
   std::string scratch_;
 };

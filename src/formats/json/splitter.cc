@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/byte_scan.h"
 
 namespace lade {
 

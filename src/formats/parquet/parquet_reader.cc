@@ -9,6 +9,7 @@
 
 #include "base/arrow_status.h"
 #include "base/interrupt.h"
+#include "base/ordered_map.h"
 #include "base/text.h"
 #include "formats/arrow_block.h"
 #include "formats/parquet/int96.h"
@@ -106,6 +107,8 @@ class ParquetReader : public FilePieces {
 
     parquet::ArrowReaderProperties options;
     options.set_pre_buffer(false);
+    // Batches are decoded one after another, so further cores can help only by taking columns.
+    options.set_use_threads(UsableCores() > 2);
     options.set_arrow_extensions_enabled(true);
     options.set_batch_size(RowsPerBatch(*metadata));
     int96_ = Int96Reading(*file);

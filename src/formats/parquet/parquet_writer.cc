@@ -7,14 +7,12 @@
 #include <arrow/record_batch.h>
 #include <arrow/util/byte_size.h>
 #include <fmt/format.h>
-#include <parquet/arrow/writer.h>
 #include <parquet/properties.h>
 
 #include <algorithm>
 
 #include "base/arrow_status.h"
-#include "base/ordered_map.h"
-#include "formats/parquet/parquet_sink.h"
+#include "formats/parquet/row_groups.h"
 #include "model/value_text.h"
 
 namespace lade {
@@ -49,44 +47,33 @@ struct ParquetRows : EncodedRows {
 struct ParquetSetup {
   std::shared_ptr<arrow::Schema> schema;
   std::shared_ptr<parquet::WriterProperties> file;
-  std::shared_ptr<parquet::ArrowWriterProperties> conversion;
+  bool stores_schema = false;
   int64_t group_bytes = 0;
 };
 
 class ParquetFile : public FileWriter {
  public:
   ParquetFile(const ParquetSetup& setup, ByteSink sink)
-      : group_bytes_(setup.group_bytes), stream_(std::make_shared<ParquetSink>(std::move(sink))) {
-    auto opened = parquet::arrow::FileWriter::Open(*setup.schema, arrow::default_memory_pool(), stream_, setup.file,
-                                                   setup.conversion);
-    stream_->Expect(opened.status());
-    writer_ = std::move(opened).MoveValueUnsafe();
-  }
-  ParquetFile(const ParquetFile&) = delete;
-  ParquetFile& operator=(const ParquetFile&) = delete;
-
-  // Otherwise Arrow's destructor would finish the file.
-  ~ParquetFile() override { static_cast<void>(stream_->Close()); }
+      : group_bytes_(setup.group_bytes), writer_(std::move(sink), *setup.schema, setup.file, setup.stores_schema) {}
 
   void Append(const EncodedRows& encoded) override {
     const auto& rows = static_cast<const ParquetRows&>(encoded);
     if (held_bytes_ >= group_bytes_) {
-      stream_->Expect(writer_->NewBufferedRowGroup());
+      writer_.StartGroup();
       held_bytes_ = 0;
     }
-    stream_->Expect(writer_->WriteRecordBatch(*rows.batch));
+    writer_.Append(*rows.batch);
     held_bytes_ += rows.bytes;
   }
 
   std::vector<std::string> Finish() override {
-    stream_->Expect(writer_->Close());
+    writer_.Close();
     return {};
   }
 
  private:
   int64_t group_bytes_;
-  std::shared_ptr<ParquetSink> stream_;
-  std::unique_ptr<parquet::arrow::FileWriter> writer_;
+  RowGroupWriter writer_;
   int64_t held_bytes_ = 0;
 };
 
@@ -96,14 +83,9 @@ class ParquetEncoder : public Encoder {
       : columns_(std::move(columns)) {
     arrow::FieldVector fields;
     for (const OutputColumn& column : columns_) fields.push_back(arrow::field(column.name, StoredTypeOf(column)));
-    parquet::ArrowWriterProperties::Builder conversion;
     // Inside nested values there may be types, such as durations, that only Arrow's own schema describes.
-    if (std::ranges::any_of(columns_, [](const OutputColumn& c) { return c.nested != nullptr; })) {
-      conversion.store_schema();
-    }
-    // One thread encodes about as fast as two read, so further cores would otherwise wait for it.
-    conversion.set_use_threads(UsableCores() > 2);
-    setup_ = {arrow::schema(std::move(fields)), ParquetProperties(compression), conversion.build(),
+    const bool has_nested = std::ranges::any_of(columns_, [](const OutputColumn& c) { return c.nested != nullptr; });
+    setup_ = {arrow::schema(std::move(fields)), ParquetProperties(compression), has_nested,
               std::min(most_held_bytes, kRowGroupBytes)};
   }
 
