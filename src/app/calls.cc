@@ -5,6 +5,7 @@
 #include "app/lakes.h"
 #include "app/vendors.h"
 #include "base/secrets.h"
+#include "config/file_tree.h"
 #include "config/pipeline_file.h"
 #include "model/lake_target.h"
 
@@ -36,6 +37,12 @@ TargetSpec TargetAt(const Located& address, const config::Connections& connectio
                      "give a table's folder, the one above it, or a database");
   }
   return connections.AtAddress(address);
+}
+
+std::optional<FolderOverview> FolderAt(const Located& address, const config::Connections& connections) {
+  if (!NamesFolder(address, connections)) return std::nullopt;
+  FolderOverview folder(config::ParseFolder(address, connections));
+  return folder.has_loads() ? std::optional(std::move(folder)) : std::nullopt;
 }
 
 std::unique_ptr<Connection> Visit(const TargetSpec& target, ConnectOptions options, bool is_query,

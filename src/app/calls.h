@@ -6,6 +6,7 @@
 
 #include "config/connections.h"
 #include "config/node.h"
+#include "destinations/files/folder_overview.h"
 #include "model/pipeline.h"
 #include "sql/connection.h"
 
@@ -22,6 +23,9 @@ std::optional<std::string> WhySourceIsUnclear(const SourceSpec& source, const co
 
 // A database, or a lake of whichever format is found there.
 TargetSpec TargetAt(const Located& address, const config::Connections& connections);
+
+// Nothing unless the address is that of a folder into which plain files have been loaded.
+std::optional<FolderOverview> FolderAt(const Located& address, const config::Connections& connections);
 
 // To look at a target, which is not created if it is missing. A query is in the target's own dialect and names.
 std::unique_ptr<Connection> Visit(const TargetSpec& target, ConnectOptions options, bool is_query,

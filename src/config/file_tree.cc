@@ -63,9 +63,12 @@ std::shared_ptr<const FileTreeSpec> ParseFileTree(const Node& source, const std:
 }
 
 StorePath ParseFolder(const Located& path, const Connections& connections) {
-  if (http::IsWebUrl(path.text)) throw UsageError(path.place, "it is no folder", "give a path, or a store's URL");
-  StorePath folder =
-      StoreOfPath(path, nullptr, connections).value_or(StorePath{LocalConnection(connections.folder()), path.text});
+  if (path.text.find("://") != std::string::npos && !IsStoreUrl(path.text) && !path.text.starts_with("file://")) {
+    throw UsageError(path.place, "it is no folder", "give a path, or a store's URL");
+  }
+  const std::optional<StorePath> named =
+      path.text.starts_with('@') ? StoreOfPath(path, nullptr, connections) : std::nullopt;
+  StorePath folder = named ? *named : ParseStorePath(path.text, connections.folder(), path.place);
   if (!folder.key.empty() && !folder.key.ends_with('/')) folder.key += '/';
   return folder;
 }

@@ -1,4 +1,5 @@
 import json
+from datetime import datetime
 import re
 from decimal import Decimal
 
@@ -220,3 +221,21 @@ def test_the_manual_opens_with_commands_that_work(export):
     for line in block.splitlines():
         done = export.lade(*line.partition("#")[0].split()[1:])
         assert "20 rows" in done.stdout + done.stderr
+
+
+def test_status_and_the_quarantine_are_read_from_the_manifests(export, lade):
+    pipeline = export.pipeline({"path": "out/"}, tables=[{"match": "t", "columns": {"id": "bigint"}}])
+    lade.write("in/1.jsonl", '{"id":1}\n{"id":"x","price":1.10}\n')
+    lade("run", pipeline, "--run-id", "first")
+    lade.write("in/2.jsonl", '{"id":2}\n{"id":3}\n')
+    lade("run", pipeline, "--run-id", "second")
+    for where in (["--on", "out/"], [pipeline]):
+        status = lade.json("status", *where)
+        assert [(load["runId"], load["rows"]) for load in status["loads"]] == [("second", 2), ("first", 1)]
+        assert [position["files"] for position in status["positions"]] == [2]
+        assert status["quarantine"] == [{"table": "t", "waiting": 1, "superseded": 0}]
+    listing = lade("quarantine", "list", "t", "--on", "out", "--json").stdout
+    [record] = json.loads(listing)["records"]
+    assert (record["file"], record["rowNumber"]) == ("in/1.jsonl", 2) and '"price":1.10' in listing
+    assert datetime.fromisoformat(record["quarantinedAt"]).tzinfo
+    assert "does not exist" in lade("quarantine", "list", "other", "--on", "out/", exit=2).stderr

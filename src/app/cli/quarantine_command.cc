@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "app/calls.h"
 #include "app/cli/commands.h"
 #include "app/cli/output.h"
 #include "app/result_json.h"
@@ -29,19 +30,27 @@ std::string AsText(const QuarantinedRecord& record) {
                      start.size() < record.raw.size() ? "..." : "");
 }
 
+void ReadRecords(const Arguments& arguments, const std::function<void(const QuarantinedRecord&)>& take) {
+  if (const auto folder = FolderAt(arguments.target, config::Connections({}, arguments.environment))) {
+    return folder->ReadQuarantine(arguments.operand, take);
+  }
+  const std::unique_ptr<Connection> connection = Visit(arguments);
+  if (const std::optional<Quarantined> found = FindQuarantined(*connection, TableName::Parse(arguments.operand))) {
+    QuarantineTable(*connection, found->job.table).Read(take);
+  }
+}
+
 }  // namespace
 
 int QuarantineListCommand(const Arguments& arguments) {
-  const std::unique_ptr<Connection> connection = Visit(arguments);
-  const std::optional<Quarantined> found = FindQuarantined(*connection, TableName::Parse(arguments.operand));
   const size_t limit = arguments.limit.value_or(arguments.json ? SIZE_MAX : 100);
+  constexpr std::string_view kOpening = "{\"records\":[";
   size_t count = 0;
-  if (arguments.json) Print("{\"records\":[");
-  if (found) {
-    QuarantineTable(*connection, found->job.table).Read([&](const QuarantinedRecord& record) {
-      if (count++ < limit) Print(arguments.json ? (count == 1 ? "\n" : ",\n") + AsJson(record) : AsText(record));
-    });
-  }
+  ReadRecords(arguments, [&](const QuarantinedRecord& record) {
+    if (arguments.json && count == 0) Print(kOpening);
+    if (count++ < limit) Print(arguments.json ? (count == 1 ? "\n" : ",\n") + AsJson(record) : AsText(record));
+  });
+  if (arguments.json && count == 0) Print(kOpening);
   if (arguments.json) {
     Print(fmt::format("],\"count\":{}}}\n", count));
   } else {

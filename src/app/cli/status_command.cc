@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "app/calls.h"
 #include "app/cli/commands.h"
 #include "app/cli/output.h"
 #include "app/lakes.h"
@@ -63,14 +64,22 @@ Json SlotOf(const Pipeline& pipeline, const Arguments& arguments) {
           {"retainedWalBytes", status->retained_bytes}};
 }
 
-Overview OverviewOf(const Pipeline& pipeline, const Arguments& arguments) {
+Overview OverviewOf(const TargetSpec& target, const Arguments& arguments, size_t most_loads) {
+  if (IsPlainFiles(target)) return FolderOverview({target.connection, target.files->key}).Read(most_loads);
+  return ReadOverview(
+      *(IsLake(target) ? ConnectToLake(target) : Connect(target.connection, OptionsOf(arguments, false))), most_loads);
+}
+
+Overview OverviewOf(const Pipeline& pipeline, const Arguments& arguments, size_t most_loads) {
   std::vector<TargetSpec> databases;
   const auto add = [&](const TargetSpec& given) {
     const TargetSpec target = given.push ? TargetSpec{given.push->store} : given;
     const auto is_it = [&](const TargetSpec& other) {
-      return other.connection == target.connection && (!IsLake(target) || other.address == target.address);
+      return other.connection == target.connection && (!target.files || other.address == target.address);
     };
-    if (!IsPlainFiles(target) && std::ranges::none_of(databases, is_it)) databases.push_back(target);
+    const bool keeps_state =
+        !target.files || (target.files->form == FileTargetSpec::Form::kFolder && !target.files->landing);
+    if (keeps_state && std::ranges::none_of(databases, is_it)) databases.push_back(target);
   };
   std::ranges::for_each(pipeline.targets, add);
   for (const TableRule& rule : pipeline.rules) {
@@ -79,9 +88,7 @@ Overview OverviewOf(const Pipeline& pipeline, const Arguments& arguments) {
   Overview all;
   const auto is_its = [&](const auto& item) { return item.pipeline == pipeline.name; };
   for (const TargetSpec& database : databases) {
-    const std::unique_ptr<Connection> connection =
-        IsLake(database) ? ConnectToLake(database) : Connect(database.connection, OptionsOf(arguments, false));
-    const Overview one = ReadOverview(*connection, arguments.limit.value_or(20));
+    const Overview one = OverviewOf(database, arguments, most_loads);
     std::ranges::copy_if(one.loads, std::back_inserter(all.loads), is_its);
     std::ranges::copy_if(one.positions, std::back_inserter(all.positions), is_its);
     std::ranges::copy_if(one.pending, std::back_inserter(all.pending), is_its);
@@ -98,9 +105,9 @@ Json ToJson(const Overview& overview) {
   for (const Overview::Receipt& load : overview.loads) {
     json["loads"].push_back({{"loadedAt", IsoTime(load.loaded_at)},
                              {"table", load.table},
-                             {"mode", load.mode},
+                             {"mode", load.mode.empty() ? Json() : Json(load.mode)},
                              {"rows", load.rows},
-                             {"quarantined", load.quarantined},
+                             {"quarantined", load.quarantined < 0 ? Json() : Json(load.quarantined)},
                              {"pipeline", load.pipeline},
                              {"runId", load.run_id},
                              {"loadId", load.load_id}});
@@ -119,8 +126,8 @@ Json ToJson(const Overview& overview) {
 void PrintOverview(const Overview& overview) {
   TextTable loads({"loaded (UTC)", "table", "mode", ">rows", ">quarantined", "pipeline", "run"});
   for (const Overview::Receipt& load : overview.loads) {
-    loads.Add({ToTheSecond(load.loaded_at), load.table, load.mode, Grouped(load.rows), Grouped(load.quarantined),
-               load.pipeline, load.run_id});
+    loads.Add({ToTheSecond(load.loaded_at), load.table, load.mode, Grouped(load.rows),
+               load.quarantined < 0 ? "" : Grouped(load.quarantined), load.pipeline, load.run_id});
   }
   Print(overview.loads.empty() ? "Nothing has been loaded here.\n" : "Recent loads\n" + loads.Take("  "));
 
@@ -146,13 +153,15 @@ void PrintOverview(const Overview& overview) {
 }  // namespace
 
 int StatusCommand(const Arguments& arguments) {
+  const size_t most_loads = arguments.limit.value_or(20);
   Overview overview;
   Json slot;
   if (arguments.operand.empty()) {
-    overview = ReadOverview(*Visit(arguments), arguments.limit.value_or(20));
+    const auto folder = FolderAt(arguments.target, config::Connections({}, arguments.environment));
+    overview = folder ? folder->Read(most_loads) : ReadOverview(*Visit(arguments), most_loads);
   } else {
     const Pipeline pipeline = config::ReadPipeline(arguments.operand, arguments.environment);
-    overview = OverviewOf(pipeline, arguments);
+    overview = OverviewOf(pipeline, arguments, most_loads);
     if (pipeline.source.kind == SourceKind::kCdc) slot = SlotOf(pipeline, arguments);
   }
   if (arguments.json) {

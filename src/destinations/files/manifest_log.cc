@@ -42,6 +42,13 @@ std::string StateFolderOf(std::string_view pipeline) {
 
 }  // namespace
 
+std::optional<Manifest> LatestManifestIn(ObjectStore& store, const std::string& folder) {
+  std::vector<ObjectInfo> objects = store.List(folder, Depth::kOneLevel);
+  std::erase_if(objects, [](const ObjectInfo& object) { return !ManifestNumberOf(object.key); });
+  const std::optional<std::string> text = objects.empty() ? std::nullopt : store.Get(objects.back().key);
+  return text ? std::optional(Manifest::FromJson(*text, store.Address(objects.back().key))) : std::nullopt;
+}
+
 Error FolderConflict(const std::string& place, const std::string& cause) {
   return {place, cause + ", so this one was taken back", "run it again once the other has finished",
           ErrorKind::kConflict};

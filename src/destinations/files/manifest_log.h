@@ -77,6 +77,9 @@ class ManifestLog {
   bool may_have_committed_ = false;
 };
 
+// `folder` is a pipeline's own, in kStateFolder. Nothing if no load of it has committed.
+std::optional<Manifest> LatestManifestIn(ObjectStore& store, const std::string& folder);
+
 Error FolderConflict(const std::string& place, const std::string& cause);
 
 }  // namespace lade

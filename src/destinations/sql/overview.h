@@ -15,7 +15,7 @@ struct Overview {
   struct Receipt {
     std::string loaded_at, table, mode, pipeline, run_id, load_id;
     int64_t rows = 0;
-    int64_t quarantined = 0;
+    int64_t quarantined = 0;  // Negative if unknown.
   };
   struct Position {
     std::string pipeline, table, updated_at;
