@@ -41,3 +41,18 @@ def test_a_copy_from_an_earlier_checkpoint_is_not_put_back(lade, duckdb_rig):
     assert not undo.exists()
     assert DuckDbTarget(file).value("select n from later") == 7
     assert scenario.observe(DuckDbTarget(file)) == scenario.after
+
+
+def test_another_duckdb_opens_it_after_two_unfinished_checkpoints(lade, duckdb_rig):
+    scenario = Scenario(duckdb_rig.load, 1)
+    duckdb_rig.save()
+    steps = duckdb_rig.attempt(scenario.command).steps
+    duckdb_rig.restore()
+    last_block = max(step for step, call in enumerate(steps) if call == "pwrite")
+    assert duckdb_rig.attempt(scenario.command, Fault("kill", last_block)).struck
+    duckdb_rig.save()
+    steps = duckdb_rig.attempt(scenario.command).steps
+    for step in range(len(steps)):
+        duckdb_rig.restore()
+        duckdb_rig.attempt(scenario.command, Fault("kill", step))
+        assert scenario.observe(duckdb_rig.reader()) == scenario.after, step

@@ -1,6 +1,6 @@
 import json
-from datetime import datetime
 import re
+from datetime import datetime
 from decimal import Decimal
 
 import pyarrow as pa
@@ -239,3 +239,13 @@ def test_status_and_the_quarantine_are_read_from_the_manifests(export, lade):
     assert (record["file"], record["rowNumber"]) == ("in/1.jsonl", 2) and '"price":1.10' in listing
     assert datetime.fromisoformat(record["quarantinedAt"]).tzinfo
     assert "does not exist" in lade("quarantine", "list", "other", "--on", "out/", exit=2).stderr
+
+
+def test_a_repeat_removes_the_parts_of_a_try_that_died_beside_the_one_that_finished(export, lade):
+    export("id\n1\n", "out/", "--run-id", "day")
+    [part] = export.out.glob("*.parquet")
+    for load, run in [("0" * 26, "day"), ("1" * 26, "still running elsewhere")]:
+        lade.write(f"out/_ingest_state/table=t/writing-{load}", json.dumps({"version": 1, "runId": run}))
+        lade.write(f"out/part-{load}-000000.parquet", part.read_bytes())
+    assert export("id\n1\n", "out/", "--run-id", "day").status == "already_loaded"
+    assert {file.name for file in export.out.glob("*.parquet")} == {part.name, f"part-{'1' * 26}-000000.parquet"}

@@ -30,7 +30,15 @@ class FolderLoad : public FileLoad {
   FolderLoad(const FileTargetSpec& spec, ObjectStore& store, LoadRequest request)
       : request_(std::move(request)), log_(store, spec.key, request_), context_{spec, store, request_, log_} {}
 
-  bool AlreadyCommitted() override { return HasFinished(log_.start()); }
+  bool AlreadyCommitted() override {
+    if (!HasFinished(log_.start())) return false;
+    try {
+      log_.AbandonRetries();
+    } catch (const Error& error) {
+      request_.warn(error.place() + ": an unfinished try at this run may have left files there: " + error.cause());
+    }
+    return true;
+  }
 
   TableFamily Inspect(const TableJob& job) override {
     const std::optional<FamilyShape>& shape = log_.start().Family(job.table.ToString()).shape;

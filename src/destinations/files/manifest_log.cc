@@ -115,12 +115,18 @@ ManifestLog::Snapshot ManifestLog::ReadLatest() const {
               "check the store");
 }
 
-bool ManifestLog::MayBeDead(const std::string& load_id) const {
+// Nothing if the announcement is gone.
+std::optional<std::string> ManifestLog::Announced(const std::string& load_id, const char* field) const {
   const std::optional<std::string> text = store_.Get(AnnouncementKey(load_id));
-  if (!text) return false;
+  if (!text) return std::nullopt;
   const auto announcement = nlohmann::json::parse(*text, nullptr, false);
-  const auto mark = announcement.find("process");
-  return mark == announcement.end() || !mark->is_string() || !IsRunningNearby(*mark);
+  const auto value = announcement.find(field);
+  return value != announcement.end() && value->is_string() ? value->get<std::string>() : "";
+}
+
+bool ManifestLog::MayBeDead(const std::string& load_id) const {
+  const std::optional<std::string> mark = Announced(load_id, "process");
+  return mark && !IsRunningNearby(*mark);
 }
 
 NewObjects& ManifestLog::BeginWriting() {
@@ -171,6 +177,15 @@ void ManifestLog::HandOver() {
 void ManifestLog::Abandon(const std::string& load_id) {
   if (start_.HasLoad(load_id) || !List().announced.contains(load_id)) return;
   suspects_ = {load_id};
+  AbandonSuspects();
+}
+
+void ManifestLog::AbandonRetries() {
+  std::erase_if(suspects_, [&](const std::string& load) { return Announced(load, "runId") != request_.run_id; });
+  if (!suspects_.empty()) AbandonSuspects();
+}
+
+void ManifestLog::AbandonSuspects() {
   Commit([&](Manifest& manifest) { manifest.loads.push_back({request_.load_id, {}, std::time(nullptr), {}, false}); });
 }
 

@@ -45,6 +45,8 @@ class ManifestLog {
   void HandOver();
   // Commits nothing but the abandoning of another load, if that is announced and has not committed.
   void Abandon(const std::string& load_id);
+  // The same for other loads of this run, which has finished. One that died would have its files seen until the next.
+  void AbandonRetries();
 
  private:
   struct Listing {
@@ -60,6 +62,8 @@ class ManifestLog {
   std::string AnnouncementKey(const std::string& load_id) const;
   Listing List() const;
   Snapshot ReadLatest() const;
+  std::optional<std::string> Announced(const std::string& load_id, const char* field) const;
+  void AbandonSuspects();
   bool MayBeDead(const std::string& load_id) const;
   bool TryCommit(const Manifest& next, Snapshot& latest);
   void TidyOrWarn(Snapshot latest) const;

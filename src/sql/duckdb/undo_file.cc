@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "sql/duckdb/log_marker.h"
 
 namespace lade::duck {
 namespace {
@@ -47,13 +48,27 @@ bool WriteDurably(const Descriptor& file, Block block) {
   return fdatasync(file.get()) == 0;
 }
 
+std::string ReadWhole(const Descriptor& file) {
+  struct stat status{};
+  return fstat(file.get(), &status) == 0 ? ReadAt(file, {0, status.st_size}) : "";
+}
+
+// Where commits went on during the checkpoint, they are in a second log, and DuckDB itself removes the marker.
+void DropDeadMarkers(const std::filesystem::path& path, const Descriptor& database) {
+  if (access((path.string() + ".checkpoint").c_str(), F_OK) == 0) return;
+  const Descriptor file(path, O_RDWR);
+  const std::string log = ReadWhole(file);
+  const size_t length = LengthWithoutDeadMarkers(log, ReadAt(database, {0, kHeaderBytes}));
+  if (length < log.size() && (ftruncate(file.get(), static_cast<off_t>(length)) != 0 || fdatasync(file.get()) != 0)) {
+    throw SystemError(path, "cannot repair it");
+  }
+}
+
 std::string Seal(std::string_view bytes) { return Hex(HashOf(bytes)); }
 
 // Empty if the copy was itself cut short, since no checkpoint can have followed it then.
-std::string ReadWhole(const Descriptor& file) {
-  struct stat status{};
-  if (fstat(file.get(), &status) != 0) return {};
-  std::string copy = ReadAt(file, {0, status.st_size});
+std::string ReadSealed(const Descriptor& file) {
+  std::string copy = ReadWhole(file);
   const size_t end = copy.size() - std::min(copy.size(), 2 * sizeof(Digest));
   if (!copy.starts_with(kFormat) || copy.substr(end) != Seal(std::string_view(copy).substr(0, end))) return {};
   copy.resize(end);
@@ -94,9 +109,10 @@ bool UndoFile::Restore() {
   // DuckDB takes the same lock, which within one process is no conflict.
   struct flock lock{.l_type = F_WRLCK, .l_whence = SEEK_SET};
   if (fcntl(database_.get(), F_SETLK, &lock) != 0 && (errno == EACCES || errno == EAGAIN)) return false;
+  DropDeadMarkers(std::filesystem::path(path_).replace_extension(".wal"), database_);
   const Descriptor file(path_, O_RDONLY);
   if (file.get() < 0) return true;
-  const std::string copy = ReadWhole(file);
+  const std::string copy = ReadSealed(file);
   if (!copy.empty() && IsOfThisCheckpoint(copy)) {
     for (const Block& block : Overwritten(copy, database_)) {
       if (!WriteDurably(database_, block)) throw SystemError(path_, "cannot repair the database from it");
