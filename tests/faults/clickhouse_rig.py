@@ -87,6 +87,7 @@ class ClickHouseRig:
     """Steps are the requests that Lade sends."""
 
     moments = ("before", "after")
+    knows_commit = True
 
     def __init__(self, lade, target):
         self.proxy = HttpProxy(target.address)
@@ -98,7 +99,7 @@ class ClickHouseRig:
 
         def hook(exchange):
             steps.append((exchange.sql, exchange.is_commit))
-            if not fault or len(steps) - 1 != fault.step:
+            if not fault or struck.is_set() or not fault.strikes(len(steps) - 1, exchange.is_commit):
                 return exchange.relay()
             started.wait()
             struck.set()

@@ -121,7 +121,10 @@ class Proxy:
                 self._sessions.append(session)
 
     def _serve(self, client):
-        link = self._link_class(client, self._server_address)
+        try:
+            link = self._link_class(client, self._server_address)
+        except ConnectionError:
+            return client.close()
         with client, link.server:
             with suppress(OSError):
                 for request in link.requests():

@@ -10,15 +10,24 @@ from urllib.parse import urlsplit
 
 import duckdb
 
+from tests.harness import postgres_server
 from tests.harness.loader import Loader, finish
 from tests.harness.targets import DuckDbTarget, PostgresTarget, with_database
+from tests.harness.traits import users_server
+
+AT_COMMIT = -1  # A step: whichever request commits. For rigs that have `knows_commit`.
 
 
 @dataclass(frozen=True)
 class Fault:
-    kind: str  # "kill", "interrupt", or "outage": a lost connection or a full disk.
+    # "kill", "interrupt", or "outage": a lost connection or a full disk. Some rigs have "restart", a crash of the
+    # server, or "error", a store's reply of 500.
+    kind: str
     step: int
     moment: str = "before"
+
+    def strikes(self, step, is_commit):
+        return step == self.step or (self.step == AT_COMMIT and is_commit)
 
 
 @dataclass
@@ -94,6 +103,8 @@ class ServerRig:
     """Steps are the requests that Lade sends. A vendor adds how to copy a database."""
 
     moments = ("before", "after")
+    knows_commit = True
+    crash_server = None  # A method that returns once the server is back, if the tests' own can be made to crash.
 
     def __init__(self, lade, target, proxy):
         self.load = Loader(lade, type(target)(proxy.url))
@@ -108,7 +119,7 @@ class ServerRig:
             if request.is_goodbye:
                 return link.forward(request)
             steps.append(request)
-            if not fault or len(steps) - 1 != fault.step:
+            if not fault or struck.is_set() or not fault.strikes(len(steps) - 1, request.is_commit):
                 return link.forward(request)
             started.wait()
             struck.set()
@@ -120,6 +131,8 @@ class ServerRig:
             link.cut_client()
             if fault.moment == "after":
                 link.forward(request)
+            if fault.kind == "restart":
+                self.crash_server()
 
         self._proxy.hook = hook
         process = self._lade.start(*command)
@@ -149,6 +162,11 @@ class ServerRig:
 
 
 class PostgresRig(ServerRig):
+    @property
+    def crash_server(self):
+        is_own = self._target.kind == "postgres" and not users_server("postgres")
+        return (lambda: postgres_server.crash(self._server.url)) if is_own else None
+
     @property
     def _server(self):
         return PostgresTarget(with_database(self._target.url, "postgres"))

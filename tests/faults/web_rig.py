@@ -19,6 +19,7 @@ class WebRig:
     """
 
     moments = ("before", "after")
+    knows_commit = True
     settings = {"retries": 0}
 
     def __init__(self, lade, target, upstream):
@@ -47,7 +48,7 @@ class WebRig:
         def answer(request):
             with self._busy:
                 steps.append(request)
-                if not fault or len(steps) - 1 != fault.step:
+                if not fault or struck.is_set() or not fault.strikes(len(steps) - 1, self.is_commit(request)):
                     return self.forward(request)
                 started.wait()
                 struck.set()
@@ -58,7 +59,7 @@ class WebRig:
                     process.kill()
                 if fault.moment == "after":
                     self.forward(request)
-                return None
+                return (500, "") if fault.kind == "error" else None
 
         self._front.answer = answer
         process = self._lade.start(*command)
@@ -82,3 +83,16 @@ class WebRig:
 
     def close(self):
         self._exits.close()
+
+
+class ServiceRig(WebRig):
+    """For a store or a service that `server`, a `mock_server`, stands for. `answer` is what it does without a fault."""
+
+    knows_commit = False
+
+    def is_commit(self, request):
+        return False
+
+    def __init__(self, lade, server, answer):
+        self._lade, self._front, self._busy = lade, server, threading.Lock()
+        self.forward = server.answer = answer

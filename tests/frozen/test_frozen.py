@@ -5,23 +5,17 @@ import sys
 from contextlib import closing
 from dataclasses import replace
 
-import pyarrow as pa
 import pytest
-from deltalake import DeltaTable
-from pyiceberg.table import StaticTable
 
-from tests.faults.rigs import Fault, is_torn
+from tests.faults.rigs import is_torn
 from tests.faults.scenarios import Scenario
 from tests.faults.test_duckdb_checkpoint import tear
-from tests.faults.web_rig import ServiceRig
 from tests.files.support import Export, ids, numbered
 from tests.harness.lade_server import Server
 from tests.harness.loader import Loader, Report
 from tests.harness.targets import DuckDbTarget
 from tests.services.sheets_server import Tab
 from tests.services.support import query_of, reply
-from tests.stores.mocks import mock_server
-from tests.vendors import delta
 
 FIRST = [{"id": 1, "qty": 5, "items": ["a", "b"]}]
 SECOND = [{"id": 2, "qty": 6, "items": ["c"]}, {"id": 3, "qty": "many"}]

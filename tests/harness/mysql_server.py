@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,13 +15,15 @@ from tests.harness.postgres_server import free_port
 
 FAST_AND_UNSAFE = [
     "--skip-log-bin",
-    "--innodb-flush-log-at-trx-commit=0",
+    "--innodb-flush-log-at-trx-commit=2",
     "--innodb-doublewrite=OFF",
     "--innodb-flush-method=nosync",
     "--innodb-stats-persistent=OFF",
     "--innodb-file-per-table=OFF",
     "--performance-schema=OFF",
 ]
+# By port: what kills each running server, and starts it again.
+CRASHES: dict[int, Callable[[], None]] = {}
 
 
 def wait_until_ready(server: subprocess.Popen[bytes], port: int, log: Path) -> None:
@@ -47,11 +49,25 @@ def mysql_server(options: list[str], parent: Path | None = None) -> Iterator[str
         network = ["--bind-address=127.0.0.1", f"--port={port}", f"--socket={folder}/socket", "--mysqlx=OFF"]
         with log.open("wb") as output:
             subprocess.run([*mysqld, "--initialize-insecure"], stdout=output, stderr=output, check=False)
-            with subprocess.Popen([*mysqld, *network, "--local-infile=ON"], stdout=output, stderr=output) as server:
-                try:
-                    wait_until_ready(server, port, log)
-                    yield f"mysql://root@127.0.0.1:{port}"
-                finally:
+            url = f"mysql://root@127.0.0.1:{port}"
+            servers: list[subprocess.Popen[bytes]] = []
+
+            def stop() -> None:
+                for server in servers:
                     server.kill()
+                    server.wait()
+
+            def restart() -> None:
+                stop()
+                servers[:] = [subprocess.Popen([*mysqld, *network, "--local-infile=ON"], stdout=output, stderr=output)]
+                wait_until_ready(servers[0], port, log)
+
+            CRASHES[port] = restart
+            try:
+                restart()
+                yield url
+            finally:
+                stop()
+                del CRASHES[port]
     finally:
         shutil.rmtree(folder, ignore_errors=True)

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
@@ -77,3 +77,20 @@ def postgres_server(settings: dict[str, str]) -> Iterator[str]:
                 server.send_signal(signal.SIGQUIT)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def crash(url: str) -> None:
+    """Kills a session of a server from above, which then ends all others and recovers from its log."""
+    with psycopg.connect(url) as witness, psycopg.connect(url, autocommit=True) as victim:
+        witness.autocommit = True
+        os.kill(victim.info.backend_pid, signal.SIGKILL)
+        with suppress(psycopg.OperationalError):
+            witness.execute("select pg_sleep(60)")
+    deadline = time.monotonic() + 60
+    while True:
+        try:
+            return psycopg.connect(url).close()
+        except psycopg.OperationalError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)

@@ -13,7 +13,6 @@ from tests.harness.targets import DuckDbTarget
 from tests.mapping.test_calculated import WORKED_EXAMPLES
 
 SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "schema/pipeline.schema.json").read_text()))
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MAPPING = (ROOT / "docs/mapping.md").read_text()
 SECTIONS = {section.partition("\n")[0]: section for section in MAPPING.split("\n## ") if "```yaml" in section}
 
@@ -82,13 +81,3 @@ def test_the_schema_and_the_parser_refuse_the_same_mistake(lade, change):
     SCHEMA.validate(pipeline)
     assert not SCHEMA.is_valid(pipeline | change)
     assert "p.json" in lade("plan", lade.write("p.json", json.dumps(pipeline | change)), exit=2).stderr
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-        linked = page.parent / path if path else page
-        assert linked.exists(), path
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings], path

@@ -30,8 +30,9 @@ def orders(numbers, **extra):
 
 def family(target, table):
     """All of a table of `orders` and its children that two loads of the same files must agree on."""
-    columns = [name for name in target.data_columns(table)] + ["_ingest_source_file", "_ingest_row_number"]
-    children = f"select qty, sku, _ingest_list_idx from {table}__items c left join {table} t on c._ingest_root_id = t._ingest_id"
+    columns = [*target.data_columns(table), "_ingest_source_file", "_ingest_row_number"]
+    parent = f"left join {table} t on c._ingest_root_id = t._ingest_id"
+    children = f"select qty, sku, _ingest_list_idx from {table}__items c {parent}"
     return {
         "types": target.columns(table),
         "rows": Counter(map(tuple, target.rows(f"select {', '.join(columns)} from {table}"))),

@@ -23,8 +23,8 @@ writer.save()
 """
 TYPED = """
 frame = spark.sql('''
-    select id, cast(id as smallint) as small, id / 3 as third, cast(id / 8 as decimal(12, 3)) as eighth, id % 2 = 0 as even,
-      if(id % 5 = 0, null, concat('é"', id)) as note, cast(concat('b', id) as binary) as bytes,
+    select id, cast(id as smallint) as small, id / 3 as third, cast(id / 8 as decimal(12, 3)) as eighth,
+      id % 2 = 0 as even, if(id % 5 = 0, null, concat('é"', id)) as note, cast(concat('b', id) as binary) as bytes,
       date'2031-01-15' + cast(id as int) as day, timestamp_micros(id * 1000001) as at,
       timestamp_ntz'2031-01-15 08:30:00.123456' as wall, named_struct('city', concat('c', id)) as address,
       array_repeat(named_struct('sku', id), cast(id % 3 as int)) as items
@@ -127,6 +127,37 @@ def test_an_executors_error_is_raised_as_lades(cluster, lade, postgres):
     assert not postgres.tables()
 
 
+def test_an_interrupt_cancels_the_job_and_leaves_nothing(cluster, lade, postgres):
+    """The signal is raised in the waiting thread, as Python would for the main one."""
+    program = """
+        import ctypes, os, threading, time
+
+        def interrupt(thread):
+            while not os.path.exists("held"):
+                time.sleep(0.05)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(KeyboardInterrupt))
+
+        threading.Thread(target=interrupt, args=[threading.get_ident()]).start()
+        try:
+            lade.spark.run(spark, pipeline)
+        except KeyboardInterrupt as stopped:
+            result = stopped.__notes__
+    """
+
+    def hook(link, request):
+        """An executor's commit gets no reply until its process has gone."""
+        if not request.is_commit:
+            return link.forward(request)
+        lade.write("held", "")
+
+    with closing(Proxy(postgres.address)) as proxy:
+        proxy.hook = hook
+        pipeline = Loader(lade, type(postgres)(proxy.url)).pipeline({"path": lade.write("in.csv", "id\n1\n")})
+        [note] = cluster(program, pipeline=pipeline)
+    assert "interrupted" in note
+    assert not postgres.tables()
+
+
 def test_a_job_that_fails_leaves_nothing(cluster, postgres):
     failing = "frame = spark.range(0, 100, 1, 4).selectExpr('if(id < 99, id, raise_error(\"broken\")) as id')"
     with pytest.raises(SparkError, match="broken"):
@@ -156,7 +187,7 @@ def test_a_batch_of_a_stream_that_is_run_again_adds_nothing(cluster, lade, postg
     stream("first")
     assert (lade.folder / "first/commits/1").exists()
     assert postgres.rows("select run_id from _ingest_loads order by 1") == [(f"{query}:0",), (f"{query}:1",)]
-    assert postgres.count("t") == 3
+    assert postgres.rows("select count(*), count(distinct _ingest_load_id) from t") == [(3, 2)]
     assert not working_tables(postgres)
 
 
@@ -203,7 +234,9 @@ def test_the_manuals_examples(cluster, lade, postgres):
     lade.write("orders/0.csv", "id,total\n1,2.5\n")
     source, target = {"kind": "file", "path": "orders/"}, {"kind": "file", "path": "copy/"}
     lade.write("pipeline.yaml", json.dumps({"name": "shop", "source": source, "target": target}))
-    start = "orders = spark.range(5)\nevents = spark.readStream.schema('id long, total double').option('header', True).csv(f'{here}/orders')\n"
+    start = (
+        "orders = spark.range(5)\nevents = spark.readStream.csv(f'{here}/orders', 'id long, n double', header=True)\n"
+    )
     program = (
         start
         + "".join(examples).replace("s3://lake/", f"{lade.folder}/")

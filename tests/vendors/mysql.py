@@ -10,7 +10,7 @@ import pytest
 from tests.faults.links import MySqlLink
 from tests.faults.proxy import Proxy
 from tests.faults.rigs import ServerRig
-from tests.harness.mysql_server import FAST_AND_UNSAFE, mysql_server
+from tests.harness.mysql_server import CRASHES, FAST_AND_UNSAFE, mysql_server
 from tests.harness.stored_values import StoringTarget
 from tests.harness.targets import with_database
 from tests.harness.traits import Traits, users_server
@@ -79,6 +79,10 @@ class MySqlTarget(StoringTarget):
 
 
 class MySqlRig(ServerRig):
+    @property
+    def crash_server(self):
+        return CRASHES.get(urlsplit(self._target.address).port)
+
     def _copy(self, source, destination):
         server = MySqlTarget(with_database(self._target.address, ""))
         statements = [f"drop database if exists {destination}", f"create database {destination}"]

@@ -1,6 +1,6 @@
 """The fixtures `spark`, a session of Spark SQL with Delta Lake and Iceberg, and `cluster`, which has two executors.
 
-Starting a JVM is slow, so a run has one of each. The first test to need it starts it, whichever xdist worker that is on.
+Starting a JVM is slow, so a run has one of each. The first test to need it starts it, on any xdist worker.
 """
 
 import fcntl
