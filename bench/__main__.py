@@ -11,13 +11,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import report
+from bench import chart, report
 from bench.context import Context
 from bench.jobs import JOBS
 from bench.lade import Lade
 from bench.postgres import Postgres
 from bench.process import ROOT, BenchError
-from bench.results import Result
+from bench.results import Result, Speed
 from bench.workloads import CACHE, SMALLEST_SCALE
 from tests.harness.postgres_server import postgres_server
 
@@ -33,8 +33,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("jobs", nargs="*", metavar="JOB", help="the jobs to run (default: all)")
     parser.add_argument("--scale", type=float, default=1, help="size of the inputs; 1 is 2,000,000 orders (default)")
     parser.add_argument("--repeat", type=int, default=5, help="runs of each contender; the best counts (default: 5)")
-    parser.add_argument("--no-peers", action="store_true", help="leave out dlt")
-    parser.add_argument("--no-large", action="store_true", help="leave out memory at ten times the scale")
+    parser.add_argument("--no-peers", action="store_true", help="leave out dlt and ingestr")
+    parser.add_argument("--no-large", action="store_true", help="leave out the inputs at ten times the scale")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw the speeds, as SVG")
     args = parser.parse_args()
     if unknown := [name for name in args.jobs if name not in JOBS]:
         parser.error(f"no job is called {unknown[0]}; choose from {', '.join(JOBS)}")
@@ -64,7 +65,11 @@ def main() -> int:
     lade = Lade(Path(os.environ.get("LADE_BINARY", ROOT / "build/release/lade")).absolute())
     lade_version = lade.version()
     CACHE.mkdir(parents=True, exist_ok=True)
-    with postgres_server({}) as url, tempfile.TemporaryDirectory(dir=CACHE, prefix="scratch-") as scratch:
+    # ingestr has no network, and reaches the server by its socket.
+    with (
+        postgres_server({"unix_socket_directories": "."}) as url,
+        tempfile.TemporaryDirectory(dir=CACHE, prefix="scratch-") as scratch,
+    ):
         context = Context(
             lade=lade,
             postgres=Postgres(url),
@@ -76,6 +81,8 @@ def main() -> int:
         )
         results, failed = measure(context, args.jobs or list(JOBS))
         print(report.render(results, report.conditions(context, lade_version)))
+    if args.chart:
+        args.chart.write_text(chart.render([result for result in results if isinstance(result, Speed)]))
     if failed:
         raise BenchError(f"these jobs failed: {', '.join(failed)}")
     return 0

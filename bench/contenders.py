@@ -1,11 +1,15 @@
 """The ways of loading a file into an empty Postgres database."""
 
+import os
+import subprocess
+from collections.abc import Iterator
 from functools import partial
 
 from bench.context import Context
 from bench.postgres import psql_copy
-from bench.process import figure_from, seconds_of
+from bench.process import Command, figure_from, seconds_of
 from bench.race import Contender, race
+from bench.results import Speed
 from bench.workloads import Input
 
 
@@ -40,3 +44,15 @@ def dlt_seconds(context: Context, source: Input) -> float:
     folder = context.scratch / f"dlt-{source.path.stem}"
     dlt = Contender("dlt", partial(figure_from, "dlt_load", source.path, context.postgres.url, folder))
     return race_into_postgres(context, source, [dlt], repeat=1)[0]
+
+
+def ingestr_speed(context: Context, job: str, seconds: float, source: str, table: str) -> Iterator[Speed]:
+    """It calls out when it runs, so it gets a namespace without a network. Where there can be none, it is left out."""
+    isolated: Command = ["unshare", "--user", "--map-current-user", "--net"] if os.geteuid() else ["unshare", "--net"]
+    if not context.with_peers or subprocess.run([*isolated, "true"], check=False).returncode != 0:
+        return
+    command: Command = [*isolated, "env", "INGESTR_DISABLE_TELEMETRY=true", f"HOME={context.scratch}", "ingestr"]
+    command += ["ingest", "--yes", "--progress=log", "--incremental-strategy=append", f"--source-uri={source}"]
+    command += [f"--source-table={table}", f"--dest-uri={context.postgres.socket_url()}", "--dest-table=public.orders"]
+    ingestr = Contender("ingestr", partial(seconds_of, command))
+    yield Speed(job, seconds, ingestr.name, race_into_postgres(context, context.inputs.orders, [ingestr], 1)[0], None)

@@ -29,6 +29,10 @@ class Postgres:
     def version(self) -> str:
         return str(query(self._admin_url, "SHOW server_version")[0][0])
 
+    def socket_url(self, database: str = DATABASE) -> str:
+        [(folder, port)] = query(self._admin_url, "SELECT current_setting('data_directory'), current_setting('port')")
+        return f"postgres://postgres@/{database}?host={folder}&port={port}"
+
     def reset(self, snapshot: str = "template0") -> None:
         """Starts again from a snapshot, or empty, with no earlier run's writes left to compete for the disk."""
         self._copy_database(snapshot, DATABASE)

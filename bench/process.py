@@ -35,6 +35,11 @@ def seconds_of(command: Command, stdin: str = "") -> float:
     return time.perf_counter() - started
 
 
+def figures_from(program: str, *arguments: str | Path) -> list[float]:
+    """Runs a module of bench.programs, and gives the numbers on the last line that it prints."""
+    output = output_of([sys.executable, "-m", f"bench.programs.{program}", *arguments])
+    return [float(figure) for figure in output.splitlines()[-1].split()]
+
+
 def figure_from(program: str, *arguments: str | Path) -> float:
-    """Runs a module of bench.programs, and gives the number that it prints last."""
-    return float(output_of([sys.executable, "-m", f"bench.programs.{program}", *arguments]).split()[-1])
+    return figures_from(program, *arguments)[-1]

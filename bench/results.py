@@ -44,4 +44,20 @@ class Memory:
     target: Target
 
 
-type Result = Speed | Memory
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    mebibytes: float
+
+
+@dataclass(frozen=True)
+class Growth:
+    job: str
+    before: Cost
+    tenfold: Cost
+
+
+TENFOLD_TIME = at_most(11)
+SAME_MEMORY = at_most(1.1)
+
+type Result = Speed | Memory | Growth

@@ -9,9 +9,9 @@ from bench.jobs.clickhouse import clickhouse
 from bench.jobs.copy import copy
 from bench.jobs.duckdb_file import duckdb_file
 from bench.jobs.flat import flat
+from bench.jobs.growth import growth
 from bench.jobs.lakes import delta, iceberg
 from bench.jobs.mapped import mapped
-from bench.jobs.memory import memory
 from bench.jobs.merge import merge
 from bench.jobs.mysql import mysql
 from bench.jobs.nested import nested
@@ -19,6 +19,8 @@ from bench.jobs.odbc import odbc
 from bench.jobs.parquet import parquet
 from bench.jobs.python import python
 from bench.jobs.server import server
+from bench.jobs.small import small
+from bench.jobs.spark import spark
 from bench.jobs.staging import staging
 from bench.results import Result
 
@@ -32,7 +34,8 @@ JOBS: dict[str, Callable[[Context], Iterator[Result]]] = {
     "mysql": mysql,
     "copy": copy,
     "changes": changes,
-    "memory": memory,
+    "small": small,
+    "growth": growth,
     "clickhouse": clickhouse,
     "staging": staging,
     "odbc": odbc,
@@ -41,4 +44,5 @@ JOBS: dict[str, Callable[[Context], Iterator[Result]]] = {
     "api": api,
     "server": server,
     "python": python,
+    "spark": spark,
 }

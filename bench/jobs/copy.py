@@ -2,7 +2,7 @@ import shlex
 from collections.abc import Iterator
 from functools import partial
 
-from bench.contenders import load_once
+from bench.contenders import ingestr_speed, load_once
 from bench.context import Context
 from bench.postgres import query
 from bench.process import Command, figure_from, seconds_of
@@ -23,7 +23,7 @@ def make_source(context: Context) -> None:
 
 
 def copy(context: Context) -> Iterator[Result]:
-    """a Postgres table into another database, against a pipe between two binary COPYs"""
+    """a Postgres table into another database, against a pipe between two binary COPYs, and ingestr"""
     postgres, rows = context.postgres, context.inputs.orders.rows
     make_source(context)
     postgres.snapshot(SOURCE)
@@ -45,4 +45,5 @@ def copy(context: Context) -> Iterator[Result]:
 
     contenders = [Contender("Lade", partial(seconds_of, command)), Contender("COPY pipe", partial(seconds_of, pipe))]
     seconds, pipe_seconds = race(contenders, context.repeat, postgres.reset, partial(postgres.expect_rows, rows))
-    yield Speed(JOB, seconds, "binary COPY pipe", pipe_seconds, at_most(1.3))
+    yield Speed(JOB, seconds, "binary COPY pipe", pipe_seconds, at_most(1.15))
+    yield from ingestr_speed(context, JOB, seconds, postgres.socket_url(SOURCE), "public.orders")

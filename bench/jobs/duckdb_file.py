@@ -65,4 +65,4 @@ def duckdb_file(context: Context) -> Iterator[Speed]:
         expect("columns", columns_of(database), columns)
 
     seconds, own_seconds = race([lade, own], context.repeat, reset, check)
-    yield Speed("orders.csv into DuckDB", seconds, own.name, own_seconds, at_most(1.4))
+    yield Speed("orders.csv into DuckDB", seconds, own.name, own_seconds, at_most(1.1))

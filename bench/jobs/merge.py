@@ -40,4 +40,4 @@ def merge(context: Context) -> Iterator[Speed]:
     by_hand = Contender("binary COPY, DELETE, INSERT", partial(postgres.psql, statements))
     contenders = [Contender("Lade", partial(seconds_of, command)), by_hand]
     seconds, by_hand_seconds = race(contenders, context.repeat, partial(postgres.reset, SNAPSHOT), check)
-    yield Speed("changes.csv merged into Postgres", seconds, by_hand.name, by_hand_seconds, at_most(1.5))
+    yield Speed("changes.csv merged into Postgres", seconds, by_hand.name, by_hand_seconds, at_most(1.15))

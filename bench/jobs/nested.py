@@ -13,6 +13,6 @@ def nested(context: Context) -> Iterator[Speed]:
     load_once(context, source)
     binary = psql_replay(context, source, "binary COPY", "binary")
     seconds, binary_seconds = race_into_postgres(context, source, [lade_load(context, source), binary], context.repeat)
-    yield Speed(JOB, seconds, binary.name, binary_seconds, at_most(2.5))
+    yield Speed(JOB, seconds, binary.name, binary_seconds, at_most(1.6))
     if context.with_peers:
-        yield Speed(JOB, seconds, "dlt", dlt_seconds(context, source), times_faster(12))
+        yield Speed(JOB, seconds, "dlt", dlt_seconds(context, source), times_faster(20))

@@ -1,5 +1,4 @@
 import os
-import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -11,8 +10,8 @@ from bench.jobs.duckdb_file import literal
 from bench.process import figure_from, seconds_of
 from bench.programs.duckdb_execute import OFFLINE
 from bench.race import Contender, expect, race
-from bench.results import Memory, Result, Speed, at_most, under
-from bench.workloads import Input, workloads_at
+from bench.results import Speed, at_most
+from bench.workloads import Input
 
 
 def expect_rows(file: Path, source: Input) -> None:
@@ -21,8 +20,8 @@ def expect_rows(file: Path, source: Input) -> None:
     expect("rows", found[0][0], source.rows["orders"])
 
 
-def parquet(context: Context) -> Iterator[Result]:
-    """orders.csv into a Parquet file, against DuckDB's COPY with the same codec; and Lade's peak memory for it"""
+def parquet(context: Context) -> Iterator[Speed]:
+    """orders.csv into a Parquet file, against DuckDB's COPY with the same codec"""
     orders, file = context.inputs.orders, context.scratch / "orders.parquet"
     copy = f"COPY (FROM read_csv({literal(orders.path)})) TO {literal(file)} (FORMAT parquet, COMPRESSION snappy)"
     lade = Contender("Lade", partial(seconds_of, context.lade.load(orders.path, file, "--compression", "snappy")))
@@ -33,11 +32,4 @@ def parquet(context: Context) -> Iterator[Result]:
         os.sync()
 
     seconds, own_seconds = race([lade, own], context.repeat, reset, partial(expect_rows, file, orders))
-    yield Speed("orders.csv into Parquet", seconds, own.name, own_seconds, at_most(1.25))
-
-    for scale in [context.scale, context.scale * 10] if context.with_large else [context.scale]:
-        source = workloads_at(scale).orders
-        mebibytes = figure_from("peak_memory", *context.lade.load(source.path, file))
-        expect_rows(file, source)
-        print(f"  {source.path.name} at scale {scale:g}: {mebibytes:.0f} MiB", file=sys.stderr)
-        yield Memory("orders.csv into Parquet", scale, mebibytes, under(400))
+    yield Speed("orders.csv into Parquet", seconds, own.name, own_seconds, at_most(0.9))
