@@ -146,7 +146,7 @@ std::string Pack(const Values&... values) {
 
 template <typename... Values>
 void UnpackInto(std::string_view bytes, Values&... values) {
-  packing::Unpacker unpacker(bytes);
+  packing::Unpacker unpacker(bytes);  // NOLINT(misc-const-correctness): the fold changes it.
   (unpacker(values), ...);
 }
 

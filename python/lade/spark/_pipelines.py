@@ -68,7 +68,7 @@ def run(
         if pool:
             context.setLocalProperty("spark.scheduler.pool", pool)
         try:
-            return context.parallelize(splits, len(splits)).map(partial(_work, orders)).collect()
+            return list(context.parallelize(splits, len(splits)).map(partial(_work, orders)).collect())
         except Exception as failure:
             found = re.search(re.escape(MARK) + "(.*)", str(failure))
             if found:

@@ -160,6 +160,7 @@ class CsvReader : public FilePieces {
     return [file = file_, chunk = window_->Take(bytes)] { return CsvDecoder(*file, chunk).Decode(); };
   }
 
+ protected:
   std::optional<FileCut> CutHere() const override { return window_->CutHere(); }
 
  private:

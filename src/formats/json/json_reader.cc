@@ -92,6 +92,7 @@ class JsonReader : public FilePieces {
     };
   }
 
+ protected:
   std::optional<FileCut> CutHere() const override {
     return is_lines_ && context_.settings.records.empty() ? window_->CutHere() : std::nullopt;
   }
