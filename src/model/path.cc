@@ -25,10 +25,6 @@ Path Extend(Path path, std::string_view step) {
   return path;
 }
 
-bool StartsWith(PathView path, PathView prefix) {
-  return path.size() >= prefix.size() && std::ranges::equal(path.first(prefix.size()), prefix);
-}
-
 Path TableOf(PathView path) {
   while (!path.empty() && path.back() != kItem) path = path.first(path.size() - 1);
   return {path.begin(), path.end()};

@@ -16,7 +16,6 @@ using PathView = std::span<const std::string>;
 inline constexpr std::string_view kItem = "\xFF";
 
 Path Extend(Path path, std::string_view step);
-bool StartsWith(PathView path, PathView prefix);
 
 // The path of the table that holds the value at `path`: everything up to its last kItem.
 Path TableOf(PathView path);

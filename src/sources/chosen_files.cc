@@ -2,7 +2,7 @@
 
 #include <arrow/io/interfaces.h>
 
-#include <algorithm>
+#include <deque>
 
 #include "base/arrow_status.h"
 #include "base/text.h"
@@ -13,18 +13,14 @@ namespace {
 
 class FilesReader : public PieceReader {
  public:
-  FilesReader(const std::vector<ChosenFile>& files, ReadContext context)
-      : files_(files), context_(std::move(context)) {}
+  FilesReader(Series<ChosenFile> files, ReadContext context) : files_(std::move(files)), context_(std::move(context)) {}
 
   std::optional<Piece> Next() override {
-    for (; next_ < files_.size(); ++next_, current_.reset()) {
-      for (; expected_ < std::min(next_ + kFilesAhead, files_.size()); ++expected_) {
-        if (!files_[expected_].range) Expect(files_[expected_].file);
-      }
-      const ChosenFile& chosen = files_[next_];
+    for (LookAhead(); !coming_.empty(); LookAhead()) {
+      const ChosenFile& chosen = coming_.front();
       if (!current_) current_ = chosen.Open(context_);
       if (std::optional<Piece> piece = current_->Next()) {
-        return [piece = std::move(*piece), &table = chosen.source.table, values = chosen.FolderValuesIn(context_),
+        return [piece = std::move(*piece), table = chosen.source.table, values = chosen.FolderValuesIn(context_),
                 &selection = context_.selection] {
           RecordBlock block = piece();
           block.source_table = table;
@@ -32,15 +28,24 @@ class FilesReader : public PieceReader {
           return block;
         };
       }
+      current_.reset();
+      coming_.pop_front();
     }
     return std::nullopt;
   }
 
  private:
-  const std::vector<ChosenFile>& files_;
+  void LookAhead() {
+    while (coming_.size() < kFilesAhead && next_ < files_.size()) {
+      const ChosenFile& chosen = coming_.emplace_back(files_[next_++]);
+      if (!chosen.range) Expect(chosen.file);
+    }
+  }
+
+  Series<ChosenFile> files_;
   ReadContext context_;
   size_t next_ = 0;
-  size_t expected_ = 0;
+  std::deque<ChosenFile> coming_;  // The first is being read.
   std::unique_ptr<PieceReader> current_;
 };
 
@@ -62,8 +67,8 @@ void Expect(const ListedFile& file) {
   if (file.is_remote) Check(file.open()->WillNeed({{0, file.size}}));
 }
 
-std::unique_ptr<PieceReader> ReadFiles(const std::vector<ChosenFile>& files, ReadContext context) {
-  return std::make_unique<FilesReader>(files, std::move(context));
+std::unique_ptr<PieceReader> ReadFiles(Series<ChosenFile> files, ReadContext context) {
+  return std::make_unique<FilesReader>(std::move(files), std::move(context));
 }
 
 }  // namespace lade

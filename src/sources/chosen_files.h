@@ -4,7 +4,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "formats/file_pieces.h"
 #include "formats/read_context.h"
@@ -32,7 +31,6 @@ struct ChosenFile {
 
 void Expect(const ListedFile& file);
 
-// The files must outlive the reader.
-std::unique_ptr<PieceReader> ReadFiles(const std::vector<ChosenFile>& files, ReadContext context);
+std::unique_ptr<PieceReader> ReadFiles(Series<ChosenFile> files, ReadContext context);
 
 }  // namespace lade

@@ -16,25 +16,44 @@ class FileExtract : public Extract {
   FileExtract(const SourceSpec& spec, const ExtractRequest& request, Warnings& warnings);
 
   void AddStream(const NamedPath& path, const Spool& spool);
-  void AddFiles(const NamedPath& path, const std::string& shown, const std::vector<ListedFile>& listed);
+  void AddFiles(const ExtractRequest& request, const NamedPath& path, const std::string& shown, const Listing& listed);
 
-  bool is_idle() const override { return files_.empty(); }
-  StateChanges position() const override { return position_; }
-  int64_t total_bytes() const override;
+  bool is_idle() const override { return picks_.empty(); }
+  StateChanges position() const override;
+  int64_t total_bytes() const override { return total_bytes_; }
   std::unique_ptr<PieceReader> Read(const Selection& selection) const override;
   std::vector<std::string> Divide(const SplitRequest& request) override;
 
  private:
-  bool IsTooFresh(const ListedFile& file) const;
-  std::optional<std::string> SavedFor(const std::string& table, const ListedFile& file) const;
+  struct Origin {
+    NamedPath path;
+    Listing files;
+    std::optional<FolderColumns> columns;
+  };
+  struct Place {
+    size_t origin = 0;
+    size_t file = 0;
+  };
+  // What a ChosenFile is made from.
+  struct Pick {
+    Place place;
+    int64_t text_already_loaded = 0;
+    bool needs_entry = false;
+  };
+
+  Series<ChosenFile> Chosen() const;
+  bool IsTooFresh(const ListedFile& file, Mode mode) const;
   // Remembers the file, and says how much of its text to pass over; nothing if all of it is loaded.
-  std::optional<int64_t> LoadedPart(const std::string& table, const ListedFile& file);
+  std::optional<int64_t> LoadedPart(Place place, const ListedFile& file, const std::optional<std::string>& saved,
+                                    Mode mode);
 
   const SourceSpec& spec_;
-  ExtractRequest request_;
   Warnings& warnings_;
-  std::vector<ChosenFile> files_;
-  StateChanges position_;
+  std::vector<Origin> origins_;
+  std::vector<Pick> picks_;
+  int64_t total_bytes_ = 0;
+  std::vector<std::string> forgotten_;                  // Keys of saved entries.
+  std::vector<std::pair<Place, std::string>> entries_;  // To be saved.
 };
 
 }  // namespace lade

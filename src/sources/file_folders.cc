@@ -30,11 +30,11 @@ std::string WithMembers(std::string object, const std::string& members) {
 
 }  // namespace
 
-FolderColumns::FolderColumns(const SourceSpec& spec, const std::vector<ListedFile>& files) : spec_(spec) {
+FolderColumns::FolderColumns(const SourceSpec& spec, const Listing& files) : spec_(spec) {
   const auto has = [&](const std::string& name) {
     return std::ranges::any_of(columns_, [&](const std::string& column) { return IsSameName(column, name); });
   };
-  for (const ListedFile& file : files) {
+  for (const ListedFile& file : files.Each()) {
     for (const FolderValue& value : TextsOf(file)) {
       if (!has(value.column)) columns_.push_back(value.column);
     }

@@ -22,7 +22,7 @@ using FolderValues = std::vector<FolderValue>;
 class FolderColumns {
  public:
   // Throws if `hiveTypes` names a column that no folder does.
-  FolderColumns(const SourceSpec& spec, const std::vector<ListedFile>& files);
+  FolderColumns(const SourceSpec& spec, const Listing& files);
 
   // One for each column; NULL where the file is in no such folder. Throws if a value does not fit its type.
   FolderValues ValuesFor(const ListedFile& file) const;

@@ -87,50 +87,79 @@ std::pair<fs::path, std::vector<std::string>> SplitPattern(const fs::path& base,
   return {fixed, parts};
 }
 
+// What the listing found of a file.
+struct Sighting {
+  std::string below;  // The listed folder.
+  ino_t inode = 0;
+  int64_t size = 0;
+  int64_t modified = 0;
+  int64_t changed = 0;  // Zero if it is too fresh for its times to be trusted.
+  size_t end = 0;       // A hash of its last bytes, from when it was first opened.
+};
+
+Sighting Sight(const fs::path& path, const std::string& name, std::string below) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) throw SystemError(name, "cannot read it");
+  // A change within the same tick of the file system's clock would leave the times as they are.
+  const auto settled = std::chrono::system_clock::now() - std::chrono::seconds(2);
+  const int64_t changed = NanosOf(status.st_ctim);
+  return {std::move(below), status.st_ino, status.st_size, NanosOf(status.st_mtim),
+          std::chrono::nanoseconds(changed) < settled.time_since_epoch() ? changed : 0};
+}
+
 // Opens a file as often as it is read, as long as it is the one that was listed. It may have grown.
 class LocalFile {
  public:
-  LocalFile(std::string path, std::string name, ino_t inode, int64_t size, int64_t modified)
-      : path_(std::move(path)), name_(std::move(name)), inode_(inode), size_(size), modified_(modified) {}
+  LocalFile(std::string path, std::string name, std::shared_ptr<Sighting> listed)
+      : path_(std::move(path)), name_(std::move(name)), listed_(std::move(listed)) {}
 
   std::shared_ptr<arrow::io::RandomAccessFile> operator()() const {
     std::shared_ptr<arrow::io::RandomAccessFile> file = OpenLocalFile(path_, name_);
     struct stat now{};
     if (stat(path_.c_str(), &now) != 0) throw SystemError(name_, "cannot read it");
-    const bool may_be_same = now.st_size > size_ || (now.st_size == size_ && NanosOf(now.st_mtim) == modified_);
-    if (now.st_ino == inode_ && may_be_same && EndsAsBefore(*file)) return file;
+    const bool may_be_same =
+        now.st_size > listed_->size || (now.st_size == listed_->size && NanosOf(now.st_mtim) == listed_->modified);
+    if (now.st_ino == listed_->inode && may_be_same && EndsAsBefore(*file)) return file;
     throw Error(name_, "it was changed while the run was reading it", "run again once it is no longer being written");
   }
 
  private:
   // Tells a file that was added to from a longer one that was written over it.
   bool EndsAsBefore(arrow::io::RandomAccessFile& file) const {
-    const int64_t bytes = std::min<int64_t>(size_, 4096);
-    const size_t end = std::hash<std::string_view>()(std::string_view(*Unwrap(file.ReadAt(size_ - bytes, bytes)))) | 1U;
+    const int64_t bytes = std::min<int64_t>(listed_->size, 4096);
+    const std::shared_ptr<arrow::Buffer> last = Unwrap(file.ReadAt(listed_->size - bytes, bytes));
+    const size_t end = std::hash<std::string_view>()(std::string_view(*last)) | 1U;
     size_t before = 0;
-    return end_->compare_exchange_strong(before, end) || before == end;
+    return std::atomic_ref(listed_->end).compare_exchange_strong(before, end) || before == end;
   }
 
   std::string path_;
   std::string name_;
-  ino_t inode_;
-  int64_t size_;
-  int64_t modified_;
-  std::shared_ptr<std::atomic<size_t>> end_ = std::make_shared<std::atomic<size_t>>();
+  std::shared_ptr<Sighting> listed_;
 };
 
-ListedFile Describe(const fs::path& path, const std::string& name, const std::string& key) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) throw SystemError(name, "cannot read it");
-  ListedFile file{LocalFile(path, name, status.st_ino, status.st_size, NanosOf(status.st_mtim)), NameAsText(name),
-                  NameAsText(key), status.st_size, NanosOf(status.st_mtim)};
-  file.place = fs::absolute(path);
-  // A change within the same tick of the file system's clock would leave these as they are.
-  const auto settled = std::chrono::system_clock::now() - std::chrono::seconds(2);
-  if (std::chrono::nanoseconds(NanosOf(status.st_ctim)) < settled.time_since_epoch()) {
-    file.stamp = fmt::format("{}-{}-{}", status.st_ino, file.modified_nanos, NanosOf(status.st_ctim));
+ListedFile Describe(const fs::path& absolute, const std::string& name, const std::shared_ptr<Sighting>& seen) {
+  return {.open = LocalFile(absolute, name, seen),
+          .name = NameAsText(name),
+          .key = NameAsText(seen->below),
+          .size = seen->size,
+          .modified_nanos = seen->modified,
+          .stamp = seen->changed == 0 ? "" : fmt::format("{}-{}-{}", seen->inode, seen->modified, seen->changed),
+          .place = absolute};
+}
+
+Listing ListingOf(const fs::path& base, const fs::path& folder, const std::set<std::string>& found) {
+  const auto seen = std::make_shared<std::vector<Sighting>>();
+  seen->reserve(found.size());
+  for (const std::string& below : found) seen->push_back(Sight(base / folder / below, folder / below, below));
+  if (!std::ranges::all_of(found, IsUtf8)) {
+    std::ranges::sort(*seen, {}, [](const Sighting& file) { return NameAsText(file.below); });
   }
-  return file;
+  const fs::path root = base / folder;
+  return {seen->size(), [seen, folder, root = root.empty() ? fs::current_path() : fs::absolute(root)](size_t index) {
+            Sighting& file = (*seen)[index];
+            return Describe(root / file.below, folder / file.below, {seen, &file});
+          }};
 }
 
 }  // namespace
@@ -154,7 +183,7 @@ std::string NameAsText(const std::string& name) {
   return escaped.substr(1, escaped.size() - 2);
 }
 
-std::vector<ListedFile> ListFiles(const fs::path& base, const std::string& pattern, Warnings& warnings) {
+Listing ListFiles(const fs::path& base, const std::string& pattern, Warnings& warnings) {
   fs::path folder = pattern;
   std::set<std::string> found;
   std::error_code ignored;
@@ -165,13 +194,10 @@ std::vector<ListedFile> ListFiles(const fs::path& base, const std::string& patte
   } else if (fs::is_directory(base / pattern, ignored)) {
     AddFolder(base / pattern, {}, pattern, warnings, found);
   } else {
-    return {Describe(base / pattern, pattern, folder.filename())};
+    const auto seen = std::make_shared<Sighting>(Sight(base / pattern, pattern, folder.filename()));
+    return Listing(Describe(fs::absolute(base / pattern), pattern, seen));
   }
-  std::vector<ListedFile> files;
-  files.reserve(found.size());
-  for (const std::string& below : found) files.push_back(Describe(base / folder / below, folder / below, below));
-  std::ranges::sort(files, {}, &ListedFile::key);
-  return files;
+  return ListingOf(base, folder, found);
 }
 
 void Relist(ListedFile& file) {
@@ -180,7 +206,8 @@ void Relist(ListedFile& file) {
     throw Error(file.place, "an executor cannot read it: " + std::generic_category().message(errno),
                 "put the files in a store, or in a folder that every machine has under the same path");
   }
-  file.open = LocalFile(file.place, file.name, status.st_ino, file.size, file.modified_nanos);
+  file.open =
+      LocalFile(file.place, file.name, std::make_shared<Sighting>("", status.st_ino, file.size, file.modified_nanos));
 }
 
 std::string DefaultTableName(const fs::path& base, const std::string& pattern) {

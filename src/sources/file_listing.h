@@ -7,8 +7,8 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <vector>
 
+#include "base/series.h"
 #include "base/warnings.h"
 
 namespace lade {
@@ -25,6 +25,9 @@ struct ListedFile {
   std::string place;  // An absolute path, or a key in its store. Empty if only this process has the file.
 };
 
+// A folder may have millions.
+using Listing = Series<ListedFile>;
+
 // Whether a folder or glob passes over a file or folder of this name without a word.
 bool IsJunk(const std::string& name);
 // Whether a file that is found in a folder is loaded. If it is not, a warning says so.
@@ -33,7 +36,7 @@ bool IsDataFile(const std::string& name, Warnings& warnings);
 std::string NameAsText(const std::string& name);
 
 // The files that a file name, folder or glob stands for, in name order. Throws for a missing file or folder.
-std::vector<ListedFile> ListFiles(const std::filesystem::path& base, const std::string& pattern, Warnings& warnings);
+Listing ListFiles(const std::filesystem::path& base, const std::string& pattern, Warnings& warnings);
 
 // Gives a local file that another process has listed its `open`.
 void Relist(ListedFile& file);

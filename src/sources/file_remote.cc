@@ -68,7 +68,7 @@ void RemoteFiles::Prepare() {
   if (failure_) throw Error(*failure_);
 }
 
-const std::vector<ListedFile>& RemoteFiles::Files(Warnings& warnings) {
+Listing RemoteFiles::Files(Warnings& warnings) {
   if (!is_found_) Find();
   if (failure_) throw Error(*failure_);
   for (const std::string& name : passed_over_) IsDataFile(name, warnings);
@@ -77,21 +77,19 @@ const std::vector<ListedFile>& RemoteFiles::Files(Warnings& warnings) {
 
 void RemoteFiles::Find() try {
   is_found_ = true;
-  files_.clear();
   passed_over_.clear();
   failure_.reset();
-  store_ ? ListStore() : Download();
-  std::ranges::sort(files_, {}, &ListedFile::key);
+  files_ = store_ ? ListStore() : Download();
 } catch (const Error& error) {
   if (error.kind() == ErrorKind::kInterrupted) throw;
   failure_ = error;
 }
 
-void RemoteFiles::ListStore() {
+Listing RemoteFiles::ListStore() {
   // A name that only looks like a glob wins, as it does on disk; but asking for a glob by name may be refused.
   const size_t wildcard = IsGlob(path_) ? path_.find_first_of("*?[") : std::string::npos;
   if (const auto object = path_.find('*') == std::string::npos ? store_->Stat(path_) : std::nullopt) {
-    return files_.push_back(AsListed(*store_, *object, path_.substr(path_.rfind('/') + 1)));
+    return Listing(AsListed(*store_, *object, path_.substr(path_.rfind('/') + 1)));
   }
   const bool is_glob = wildcard != std::string::npos;
   const bool is_closed = path_.empty() || path_.ends_with('/');
@@ -100,28 +98,34 @@ void RemoteFiles::ListStore() {
   std::erase(pattern, "");
 
   bool is_there = false;
+  const auto objects = std::make_shared<std::vector<ObjectInfo>>();
   Warnings unreported;
   const Depth depth = pattern.size() == 1 && pattern[0] != "**" ? Depth::kOneLevel : Depth::kAllLevels;
   store_->Visit(folder, depth, [&](const ObjectInfo& object) {
     is_there = true;
     const std::string key = object.key.substr(folder.size());
     if (object.is_folder || !MatchesSteps(pattern, Split(key, '/'))) return;
-    if (is_glob || IsDataFile(key, unreported)) return files_.push_back(AsListed(*store_, object, key));
+    if (is_glob || IsDataFile(key, unreported)) return objects->push_back(object);
     passed_over_.push_back(NameAsText(store_->Address(object.key)));
   });
   // A bucket has no empty folders, so only a closing slash says that one may be waiting for its first file.
   if (!is_there && !is_glob && !is_closed)
     throw UsageError(shown_, "there is no such file or folder", "check the path");
+  std::ranges::sort(*objects, {}, [](const ObjectInfo& object) { return NameAsText(object.key); });
+  return {objects->size(), [objects, store = store_, below = folder.size()](size_t index) {
+            const ObjectInfo& object = (*objects)[index];
+            return AsListed(*store, object, object.key.substr(below));
+          }};
 }
 
-void RemoteFiles::Download() {
+Listing RemoteFiles::Download() const {
   http::Download download = http::DownloadWhole(path_, std::min(store::RetriesOf({}), 5));
   const std::shared_ptr<const Spool> spool = std::move(download.spool);
-  files_.push_back({.open = [spool] { return spool->Open({}).data; },
-                    .name = NameAsText(shown_),
-                    .key = NameAsText(shown_.substr(shown_.rfind('/') + 1)),
-                    .size = spool->Open({}).size,
-                    .modified_nanos = download.modified_nanos});
+  return Listing({.open = [spool] { return spool->Open({}).data; },
+                  .name = NameAsText(shown_),
+                  .key = NameAsText(shown_.substr(shown_.rfind('/') + 1)),
+                  .size = spool->Open({}).size,
+                  .modified_nanos = download.modified_nanos});
 }
 
 }  // namespace lade

@@ -22,7 +22,7 @@ class RemoteFiles {
   // As in Source. Unless Check came first, a failure waits for Files: a finished run that is repeated needs none.
   void Check();
   void Prepare();
-  const std::vector<ListedFile>& Files(Warnings& warnings);
+  Listing Files(Warnings& warnings);
   // Gives a file that another process has found here its `open`.
   void Relist(ListedFile& file) const;
   // The path without secrets.
@@ -30,15 +30,15 @@ class RemoteFiles {
 
  private:
   void Find();
-  void ListStore();
-  void Download();
+  Listing ListStore();
+  Listing Download() const;
 
   std::shared_ptr<ObjectStore> store_;  // Null for a web address.
   std::string path_;
   std::string shown_;
   bool is_checked_ = false;
   bool is_found_ = false;
-  std::vector<ListedFile> files_;
+  Listing files_;
   std::vector<std::string> passed_over_;
   std::optional<Error> failure_;
 };

@@ -69,9 +69,9 @@ class FileSource : public Source {
       if (const auto spool = spools_.find(path.path); spool != spools_.end()) {
         extract->AddStream(path, spool->second);
       } else if (const auto remote = remotes_.find(path.path); remote != remotes_.end()) {
-        extract->AddFiles(path, remote->second->shown(), remote->second->Files(warnings));
+        extract->AddFiles(request, path, remote->second->shown(), remote->second->Files(warnings));
       } else {
-        extract->AddFiles(path, path.path, LocalFiles(path, warnings));
+        extract->AddFiles(request, path, path.path, LocalFiles(path, warnings));
       }
     }
     return extract;
@@ -79,7 +79,7 @@ class FileSource : public Source {
 
  private:
   // Every target gets the files as the first one found them.
-  const std::vector<ListedFile>& LocalFiles(const NamedPath& path, Warnings& warnings) {
+  const Listing& LocalFiles(const NamedPath& path, Warnings& warnings) {
     const auto listed = listings_.find(path.path);
     if (listed != listings_.end() && std::ranges::count(takers_, path.table) > 1) return listed->second;
     return listings_[path.path] = ListFiles(spec_.base, path.path, warnings);
@@ -95,7 +95,7 @@ class FileSource : public Source {
 
   SourceSpec spec_;
   std::vector<std::string> takers_;
-  std::map<std::string, std::vector<ListedFile>> listings_;
+  std::map<std::string, Listing> listings_;
   std::map<std::string, Spool> spools_;
   std::map<std::string, std::unique_ptr<RemoteFiles>> remotes_;
 };

@@ -58,7 +58,8 @@ class SplitExtract : public Extract {
   int64_t total_bytes() const override { return 0; }
   StateChanges position() const override { return {}; }
   std::unique_ptr<PieceReader> Read(const Selection& selection) const override {
-    return ReadFiles(split_.files, {settings_, selection, warnings_, split_.spellings});
+    return ReadFiles({split_.files.size(), [this](size_t index) { return split_.files[index]; }},
+                     {settings_, selection, warnings_, split_.spellings});
   }
 
  private:

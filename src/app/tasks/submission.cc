@@ -181,14 +181,14 @@ bool IsService(const Node& source) { return !IsOneOf(KindOf(source), {"", "file"
 
 // A wildcard or a folder can take in a link that leads out.
 void CheckLinks(const Node& node, const std::string& pattern, const Bounds& bounds) {
-  std::vector<ListedFile> files;
+  Listing files;
   try {
     Warnings unreported;
     files = ListFiles(bounds.pipelines, pattern.substr(pattern.starts_with("file://") ? 7 : 0), unreported);
   } catch (const Error&) {
     return;  // They may be there by the first run.
   }
-  for (const ListedFile& file : files) {
+  for (const ListedFile& file : files.Each()) {
     std::error_code ignored;
     const fs::path real = fs::weakly_canonical(bounds.pipelines / file.name, ignored);
     if (std::ranges::none_of(bounds.allowed, [&](const fs::path& folder) { return IsWithin(real, folder); })) {

@@ -212,22 +212,27 @@ void ControlTables::WriteReceipts(const LoadRequest& request, const std::vector<
 StateEntries ControlTables::ReadState(std::string_view owner, const std::string& table) {
   StateEntries entries;
   if (!Has(kState)) return entries;
-  for (const SqlRow& row :
-       connection_.Query(Select({"entry_key", "entry_value", "format_version"}, kState, Owns(owner, table)))) {
-    CheckFormat(kState, NumberAt(row, 2));
+  int64_t version = kFormatVersion;
+  EachRow sink([&](const SqlRow& row) {
+    if (version == kFormatVersion) version = NumberAt(row, 2);
     entries[TextAt(row, 0)] = TextAt(row, 1);
-  }
+  });
+  connection_.Stream(Select({"entry_key", "entry_value", "format_version"}, kState, Owns(owner, table)), sink);
+  CheckFormat(kState, version);
   return entries;
 }
 
 void ControlTables::ChangeState(std::string_view owner, const std::string& table, const StateChanges& changes) {
   std::vector<std::string> keys;
-  for (const auto& [key, value] : changes) keys.push_back(Text(key));
-  for (size_t first = 0; first < keys.size(); first += kRowsPerStatement) {
-    const auto part = std::span(keys).subspan(first, std::min(kRowsPerStatement, keys.size() - first));
+  const auto remove = [&] {
     connection_.Execute(fmt::format("DELETE FROM {} WHERE {} AND {} IN ({})", Qualified(kState), Owns(owner, table),
-                                    Name("entry_key"), fmt::join(part, ", ")));
+                                    Name("entry_key"), fmt::join(std::exchange(keys, {}), ", ")));
+  };
+  for (const auto& [key, value] : changes) {
+    keys.push_back(Text(key));
+    if (keys.size() == kRowsPerStatement) remove();
   }
+  if (!keys.empty()) remove();
   AddState(owner, table, changes);
 }
 
@@ -237,6 +242,7 @@ void ControlTables::AddState(std::string_view owner, const std::string& table, c
     if (!value) continue;
     rows.push_back(
         fmt::format("{}, {}, {}, {}, {}", Text(owner), Text(table), Text(key), Text(*value), dialect().Now()));
+    if (rows.size() == kRowsPerStatement) Insert(kState, std::exchange(rows, {}));
   }
   Insert(kState, rows);
 }
