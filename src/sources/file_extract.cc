@@ -69,9 +69,10 @@ void FileExtract::AddFiles(const ExtractRequest& request, const NamedPath& path,
 StateChanges FileExtract::position() const {
   StateChanges changes;
   for (const std::string& key : forgotten_) changes[key] = std::nullopt;
-  for (const auto& [place, entry] : entries_) {
+  for (const auto& [place, content] : contents_) {
     const Origin& origin = origins_[place.origin];
-    changes[EntryKey(origin.path.table, origin.files[place.file])] = entry;
+    const ListedFile file = origin.files[place.file];
+    changes[EntryKey(origin.path.table, file)] = EntryOf(file, content);
   }
   return changes;
 }
@@ -100,7 +101,7 @@ std::vector<std::string> FileExtract::Divide(const SplitRequest& request) {
   if (std::ranges::any_of(files, [](const ChosenFile& one) { return one.file.place.empty(); })) return {};
   DividedFiles divided = DivideFiles(files, total_bytes_, request);
   for (size_t i = 0; i < picks_.size(); ++i) {
-    if (picks_[i].needs_entry) entries_.emplace_back(picks_[i].place, std::move(divided.entries[i]));
+    if (const std::optional<Digest>& content = divided.contents[i]) contents_.emplace_back(picks_[i].place, *content);
   }
   return std::move(divided.splits);
 }
@@ -124,7 +125,7 @@ std::optional<int64_t> FileExtract::LoadedPart(Place place, const ListedFile& fi
     throw Error(file.name, "it has changed since it was loaded, so appending it again would repeat rows",
                 "put it back as it was, merge on a key, or set `onChange: load` on the source to append it whole");
   }
-  if (verdict.entry != saved) entries_.emplace_back(place, verdict.entry);
+  if (verdict.content && EntryOf(file, *verdict.content) != saved) contents_.emplace_back(place, *verdict.content);
   return verdict.change == kNone ? std::nullopt : std::optional(verdict.text_already_loaded);
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/hash.h"
 #include "sources/chosen_files.h"
 #include "sources/source.h"
 
@@ -52,8 +53,8 @@ class FileExtract : public Extract {
   std::vector<Origin> origins_;
   std::vector<Pick> picks_;
   int64_t total_bytes_ = 0;
-  std::vector<std::string> forgotten_;                  // Keys of saved entries.
-  std::vector<std::pair<Place, std::string>> entries_;  // To be saved.
+  std::vector<std::string> forgotten_;              // Keys of saved entries.
+  std::vector<std::pair<Place, Digest>> contents_;  // Of the files whose entries are to be saved.
 };
 
 }  // namespace lade

@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/arrow_status.h"
-#include "base/hash.h"
 #include "base/interrupt.h"
 #include "formats/file_reader.h"
 
@@ -39,6 +38,10 @@ void HashRange(const InputFile& file, int64_t from, int64_t to, Hasher& hasher) 
 
 }  // namespace
 
+std::string EntryOf(const ListedFile& file, const Digest& content) {
+  return nlohmann::json{{"size", file.size}, {"xxh128", Hex(content)}, {"stamp", file.stamp}}.dump();
+}
+
 bool IsUntouched(const ListedFile& file, const std::optional<std::string>& saved) {
   if (!saved || file.stamp.empty()) return false;
   const Memory old = Parse(*saved, file.name);
@@ -47,7 +50,7 @@ bool IsUntouched(const ListedFile& file, const std::optional<std::string>& saved
 
 FileVerdict JudgeFile(const ListedFile& file, const std::optional<std::string>& saved, const FileSettings& settings) {
   using enum FileVerdict::Change;
-  if (IsUntouched(file, saved)) return {kNone, 0, *saved};
+  if (IsUntouched(file, saved)) return {kNone};
   const Memory old = saved ? Parse(*saved, file.name) : Memory();
 
   const InputFile input{.name = file.name, .data = file.open(), .size = file.size};
@@ -57,11 +60,11 @@ FileVerdict JudgeFile(const ListedFile& file, const std::optional<std::string>& 
   const bool keeps_old_bytes = shared == old.size && Hex(hasher.Peek()) == old.hash;
   HashRange(input, shared, file.size, hasher);
 
-  const nlohmann::json entry = {{"size", file.size}, {"xxh128", Hex(hasher.Peek())}, {"stamp", file.stamp}};
-  if (!saved || (old.size == 0 && file.size > 0)) return {kNew, 0, entry.dump()};
-  if (keeps_old_bytes && old.size == file.size) return {kNone, 0, entry.dump()};
+  const Digest content = hasher.Peek();
+  if (!saved || (old.size == 0 && file.size > 0)) return {kNew, 0, content};
+  if (keeps_old_bytes && old.size == file.size) return {kNone, 0, content};
   const std::optional<int64_t> loaded = keeps_old_bytes ? TextBeforeGrowth(input, old.size, settings) : std::nullopt;
-  return {loaded ? kGrew : kOther, loaded.value_or(0), entry.dump()};
+  return {loaded ? kGrew : kOther, loaded.value_or(0), content};
 }
 
 }  // namespace lade

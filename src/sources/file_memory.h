@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "base/hash.h"
 #include "model/pipeline.h"
 #include "sources/file_listing.h"
 
@@ -14,8 +15,11 @@ struct FileVerdict {
 
   Change change = Change::kNew;
   int64_t text_already_loaded = 0;  // For one that grew.
-  std::string entry;                // What to save about it now.
+  std::optional<Digest> content;    // Not found out for an untouched file.
 };
+
+// What to save about a file.
+std::string EntryOf(const ListedFile& file, const Digest& content);
 
 // Whether its size and stamp alone show that it is as it was.
 bool IsUntouched(const ListedFile& file, const std::optional<std::string>& saved);

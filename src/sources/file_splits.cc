@@ -18,7 +18,7 @@ struct Errand {
 };
 
 struct Scouted {
-  std::string entry;
+  std::optional<Digest> content;
   std::vector<FileRange> ranges;  // None if it is to be read whole.
 };
 
@@ -80,7 +80,7 @@ class FileSplitReader : public SplitReader {
     for (ChosenFile& chosen : errand.files) {
       Find(chosen);
       Scouted& scouted = report.files.emplace_back();
-      if (chosen.needs_entry) scouted.entry = JudgeFile(chosen.file, std::nullopt, spec_.files).entry;
+      if (chosen.needs_entry) scouted.content = JudgeFile(chosen.file, std::nullopt, spec_.files).content;
       const std::unique_ptr<FilePieces> pieces = chosen.Open(context);
       chosen.FolderValuesIn(context);
       if (chosen.file.size > errand.split_bytes) scouted.ranges = pieces->Ranges(errand.split_bytes);
@@ -125,8 +125,8 @@ DividedFiles DivideFiles(const std::vector<ChosenFile>& files, int64_t total_byt
     auto report = Unpack<Report>(packed);
     spellings.merge(report.spellings);
     for (const Scouted& scouted : report.files) {
-      const ChosenFile& chosen = files.at(divided.entries.size());
-      divided.entries.push_back(scouted.entry);
+      const ChosenFile& chosen = files.at(divided.contents.size());
+      divided.contents.push_back(scouted.content);
       if (scouted.ranges.empty()) parts.push_back(chosen);
       for (const FileRange& range : scouted.ranges) parts.emplace_back(chosen).range = range;
     }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/hash.h"
 #include "sources/chosen_files.h"
 #include "sources/source.h"
 
@@ -11,7 +12,7 @@ namespace lade {
 
 struct DividedFiles {
   std::vector<std::string> splits;
-  std::vector<std::string> entries;  // For each file that needs one.
+  std::vector<std::optional<Digest>> contents;  // One for each file; known for those that need an entry.
 };
 
 // Small files share a split, and large ones are cut. All reading that this takes is done by the scouts.

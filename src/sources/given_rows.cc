@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/arrow_size.h"
 #include "formats/arrow_block.h"
 #include "io/scratch_batches.h"
 #include "sources/service/spooled_extract.h"
@@ -16,9 +17,7 @@ constexpr int64_t kMostHeldBytes = int64_t{64} << 20U;
 
 int64_t RowsPerBlock(const arrow::RecordBatch& batch) {
   constexpr int64_t kBlockBytes = int64_t{1} << 20U;
-  // A slice has all the buffers of what it was cut from.
-  const int64_t bytes = arrow::util::ReferencedBufferSize(batch).ValueOr(arrow::util::TotalBufferSize(batch));
-  return std::clamp<int64_t>(kBlockBytes * batch.num_rows() / std::max<int64_t>(bytes, 1), 16, 8192);
+  return std::clamp<int64_t>(kBlockBytes * batch.num_rows() / std::max<int64_t>(BytesOfRows(batch), 1), 16, 8192);
 }
 
 class BatchReader : public PieceReader {

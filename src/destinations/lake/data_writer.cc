@@ -2,13 +2,13 @@
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
-#include <arrow/util/byte_size.h>
 #include <fmt/format.h>
 #include <parquet/metadata.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "base/arrow_size.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "destinations/lake/column_statistics.h"
@@ -84,7 +84,7 @@ class DataWriter::OpenFile {
       columns.push_back(ForFile(ColumnAt(rows, i), owner_.file_layout_->fields()[columns.size()]->type()));
     }
     writer_.Append(*arrow::RecordBatch::Make(owner_.file_layout_, rows.num_rows(), columns));
-    held_bytes_ += arrow::util::ReferencedBufferSize(rows).ValueOr(arrow::util::TotalBufferSize(rows));
+    held_bytes_ += BytesOfRows(rows);
     file_.rows += rows.num_rows();
   }
 

@@ -5,12 +5,12 @@
 #include <arrow/extension/json.h>
 #include <arrow/extension/uuid.h>
 #include <arrow/record_batch.h>
-#include <arrow/util/byte_size.h>
 #include <fmt/format.h>
 #include <parquet/properties.h>
 
 #include <algorithm>
 
+#include "base/arrow_size.h"
 #include "base/arrow_status.h"
 #include "formats/parquet/row_groups.h"
 #include "model/value_text.h"
@@ -98,7 +98,7 @@ class ParquetEncoder : public Encoder {
     }
     auto encoded = std::make_unique<ParquetRows>();
     encoded->batch = arrow::RecordBatch::Make(setup_.schema, rows.num_rows(), std::move(arrays));
-    encoded->bytes = arrow::util::ReferencedBufferSize(rows).ValueOr(arrow::util::TotalBufferSize(rows));
+    encoded->bytes = BytesOfRows(rows);
     return encoded;
   }
 
