@@ -92,7 +92,7 @@ def test_records_that_are_set_aside_do_not_pile_up_in_memory(shop):
             return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
 
     shop.add("n\n1\n").rule(transform="select count(*) as n from input")
-    shop.lade.env["ASAN_OPTIONS"] = "quarantine_size_mb=1"
+    shop.lade.env["ASAN_OPTIONS"] = shop.lade.env.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=1"
     assert peak_megabytes(20_000) - peak_megabytes(4_000) < 32
 
 
