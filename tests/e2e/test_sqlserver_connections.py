@@ -34,6 +34,7 @@ def test_a_load_over_tls(lade, server, options):
 
 
 def test_an_untrusted_certificate_or_one_for_another_host_is_refused(lade, server):
+    lade.env["LSAN_OPTIONS"] = "detect_leaks=0"  # FreeTDS leaks as it refuses, with no frame of its own to name.
     # 127.1 is this machine too, but not by the name in the certificate.
     for url in (url_of(server) + "&sslmode=verify-full", url_of(server, host="127.1") + "&sslrootcert=server.crt"):
         assert "sslrootcert" in load(lade, url, exit=1).stderr
