@@ -79,7 +79,8 @@ int Prepare(void* connection, const char* sql, void* out) { return Run(prepare, 
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved.
 extern "C" void* dlsym(void* library, const char* name) noexcept {
-  static const auto real = reinterpret_cast<decltype(&dlsym)>(dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"));
+  // Not static: ThreadSanitizer calls this before it is ready for a static's guard.
+  const auto real = reinterpret_cast<decltype(&dlsym)>(dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"));
   void* found = real(library, name);
   const bool is_query = std::string_view(name) == "duckdb_query";
   if (!is_query && std::string_view(name) != "duckdb_prepare") return found;
