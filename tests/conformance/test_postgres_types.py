@@ -111,6 +111,70 @@ def test_a_json_list_fills_an_array_column(load, target):
     assert records(target) == [{"id": 1, "tags": ["a,b", 'q"', None, "NULL"]}]
 
 
+@pytest.mark.parametrize(
+    ("item_type", "fits", "stored", "altered"),
+    [
+        ("real", "0.25", "0.25", "0.1234567891"),
+        ("double precision", "1e300", "1e+300", "0.12345678901234567890123"),
+        ("numeric(5,2)", "1.5", "1.50", "1.255"),
+        ("money", "1.25", "$1.25", "1.255"),
+        ("integer", "7.0", "7", "7.5"),
+        ("date", "2031-01-02", "2031-01-02", "2031-01-02 03:04:05"),
+        ("timestamp", "2031-01-02T03:04:05", "2031-01-02 03:04:05", "2031-01-02 03:04:05+06"),
+        ("time(1)", "08:30:00.5", "08:30:00.5", "08:30:00.55"),
+        ("interval(0)", "PT1S", "00:00:01", "00:00:01.5"),
+        ("varchar(3)", "a,}", "a,}", "abc "),
+        ("name", "é" * 31, "é" * 31, "é" * 32),
+        ("mood", "glad", "glad", "GLAD"),
+        ("price", "1.25", "1.25", "1.255"),
+    ],
+)
+def test_the_items_of_an_array_are_neither_rounded_nor_cut(load, target, item_type, fits, stored, altered):
+    target.rows(
+        "create type mood as enum ('sad', 'glad'); create domain price as numeric(5,2);"
+        f"create table t (id integer, items {item_type}[])"
+    )
+    lists = [[fits, None], [fits, altered, altered], f'{{ "{fits}" , NULL}}', f'{{"{altered}"}}', fits]
+    load([{"id": n, "items": items} for n, items in enumerate(lists)])
+    found = target.rows("select id, items[1]::text, items[2], cardinality(items) from t order by id")
+    assert (found, sorted(misfits(target))) == ([(0, stored, None, 2), (2, stored, None, 2)], [1, 3, 4])
+
+
+def test_an_array_keeps_its_shape_and_its_bounds(load, target):
+    target.rows("create table t (id integer, ns real[], words varchar(4)[])")
+    load(
+        [
+            {"id": 1, "ns": [[1, 2.5], [None, -3]], "words": []},
+            {"id": 2, "ns": "[0:1]={NaN, -Infinity}", "words": '{ a b ,\\"\\,,"NULL",""}'},
+        ]
+    )
+    assert target.rows("select ns::text, words from t order by id") == [
+        ("{{1,2.5},{NULL,-3}}", []),
+        ("[0:1]={NaN,-Infinity}", ["a b", '",', "NULL", ""]),
+    ]
+
+
+def test_an_array_takes_typed_lists_and_truncates_on_request(load, target):
+    target.rows("create table t (ns real[], stamps timestamp(0)[])")
+    stamps = pa.array([[datetime(2031, 1, 2, 3, 4, 5, 900_000)]])
+    load(
+        pa.table({"ns": pa.array([[0.1]], pa.list_(pa.float32())), "stamps": stamps}),
+        "--timestamp-precision",
+        "truncate",
+    )
+    assert target.rows("select ns::text, stamps from t") == [("{0.1}", [datetime(2031, 1, 2, 3, 4, 5)])]
+
+
+def test_a_domain_is_checked_through_other_domains_and_arrays(load, target):
+    target.rows(
+        "create domain price as numeric(5,2); create domain fee as price; create domain fees as fee[];"
+        "create table t (id integer, one fee, many fees)"
+    )
+    load('id,one,many\n1,1.25,"[1,2.5]"\n2,1.255,\n3,,[1.255]\n')
+    assert target.rows("select one::text, many::text from t") == [("1.25", "{1.00,2.50}")]
+    assert misfits(target) == [2, 3]
+
+
 def test_text_fills_uuid_time_interval_and_binary_columns(load, target):
     target.rows("create table t (id integer, token uuid, clock time, span interval, bytes bytea)")
     load(f"id,token,clock,span,bytes\n1,{UUID(int=255)},08:30,1 day 02:00:00,\\x00ff\n2,not-a-uuid,,,\n")

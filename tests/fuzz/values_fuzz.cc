@@ -15,17 +15,29 @@ namespace lade::fuzz {
 namespace {
 
 // The value in Lade's own spelling; nothing if the type cannot hold it.
-std::optional<std::string> Read(std::string_view text, const Type& type, const Spelling& spelling,
-                                const SpellingSettings& settings = {}) {
+std::optional<std::string> Read(std::string_view text, const ColumnPlan& plan, const FitRules& rules) {
   const std::vector<char> exact(text.begin(), text.end());
   const BlockColumn column{.cells = {Cell::Of(CellKind::kText, {exact.data(), exact.size()})}};
-  const FitRules rules{.spelling = settings, .is_final = true};
   std::vector<Misfit> misfits;
-  const TypedArray values = ConvertColumn(column, {.column = {"c", type}, .spelling = spelling}, rules, misfits);
+  const TypedArray values = ConvertColumn(column, plan, rules, misfits);
   // Targets have 24:00:00, which Arrow does not.
-  Require(type.kind == Kind::kTime || values.array->ValidateFull().ok(), "the array is valid");
+  Require(values.type.kind == Kind::kTime || values.array->ValidateFull().ok(), "the array is valid");
   Require(values.array->IsNull(0) != misfits.empty(), "a value is either read or refused");
   return misfits.empty() ? std::optional(TextOf(values, 0)) : std::nullopt;
+}
+
+std::optional<std::string> Read(std::string_view text, const Type& type, const Spelling& spelling,
+                                const SpellingSettings& settings = {}) {
+  return Read(text, {.column = {"c", type}, .spelling = spelling}, {.spelling = settings, .is_final = true});
+}
+
+void CheckList(const std::string& text, const Type& item) {
+  const ColumnPlan plan{.column = {.type = Type::Of(Kind::kText),
+                                   .opaque = true,
+                                   .item = std::make_shared<const Column>(Column{"c", item})}};
+  const FitRules rules{.target = {.text_holds_nul = false}, .is_final = true};
+  const std::optional<std::string> list = Read(text, plan, rules);
+  Require(!list || Read(*list, plan, rules) == list, "a list that is read reads back the same: " + text);
 }
 
 void CheckEveryType(const std::string& text) {
@@ -35,6 +47,7 @@ void CheckEveryType(const std::string& text) {
       ' ');
   for (const std::string& name : types) {
     const Type type = ParseType(name, {});
+    if (type.kind != Kind::kJson && type.kind != Kind::kBinary) CheckList(text, type);
     for (const auto& value : {Read(text, type, {NumberStyle::kPoint, DateOrder::kMonthFirst}),
                               Read(text, type, {NumberStyle::kComma, DateOrder::kDayFirst}, {.time_zone = "+02:00"}),
                               Read(text, type, {}, {.date_format = "%d %b %Y %H:%M"})}) {

@@ -54,7 +54,7 @@ Digest FitOf(const LoadPlan& plan) {
     for (const ColumnPlan& planned : table.columns) {
       const Column& column = planned.column;
       packer(Pack(planned.role, planned.survey.path, planned.spelling, planned.subject, planned.null_is_misfit,
-                  column.name, column.type, column.labels, column.range, column.limits));
+                  column.name, column.type, column.labels, column.item, column.range, column.limits));
     }
   }
   return HashOf(packer.Take());

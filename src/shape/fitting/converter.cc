@@ -10,6 +10,7 @@
 #include "model/value_text.h"
 #include "shape/fitting/array_builders.h"
 #include "shape/fitting/limits.h"
+#include "shape/fitting/list_items.h"
 #include "shape/inference.h"
 #include "shape/surveying.h"
 #include "shape/values/plain.h"
@@ -287,8 +288,9 @@ TypedArray ConvertColumn(const BlockColumn& source, const ColumnPlan& plan, cons
   if (!rules.is_final && type != plan.survey.typed) throw PlanOutdated();
   Converter converter(plan, rules, misfits);
   if (type) FindRefusedMoments(source.typed, plan, rules, misfits);
-  return WithinLimits(type ? converter.FromArray(source.typed) : converter.FromCells(source.cells), plan, rules,
-                      misfits);
+  TypedArray values = type ? converter.FromArray(source.typed) : converter.FromCells(source.cells);
+  if (plan.column.item) values = WithItemsFitted(values, plan, rules, misfits);
+  return WithinLimits(std::move(values), plan, rules, misfits);
 }
 
 }  // namespace lade

@@ -270,7 +270,7 @@ std::shared_ptr<arrow::Buffer> EncodeText(const FittedTable& rows, const std::ve
       } else {
         text.clear();
         AppendText(column, row, text);
-        const bool is_list = columns[i].native_type.ends_with("[]") && text.starts_with('[');
+        const bool is_list = (columns[i].item || columns[i].native_type.ends_with("[]")) && text.starts_with('[');
         AppendTabSeparated(is_list && nlohmann::json::accept(text) ? ArrayLiteral(text) : text, out);
       }
       out += '\t';

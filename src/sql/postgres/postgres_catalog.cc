@@ -21,10 +21,9 @@ SELECT c.oid, c.relkind, pg_has_role(c.relowner, 'USAGE'), row_security_active(c
        has_table_privilege(c.oid, 'TRUNCATE')
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = {} AND c.relname = {})";
 
-// A domain is described by the type beneath it.
+// `b` is the type that lies beneath any domains and arrays.
 constexpr std::string_view kColumnQuery = R"(
-SELECT a.attname, format_type(a.atttypid, a.atttypmod), b.typname, b.typcategory,
-       CASE WHEN t.typtype = 'd' THEN t.typtypmod ELSE a.atttypmod END,
+SELECT a.attname, format_type(a.atttypid, a.atttypmod), b.typname, b.typcategory, base.modifier,
        a.attnotnull, a.attgenerated <> '', coalesce(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(t.typdefaultbin, 0)),
        a.attidentity <> '',
        CASE WHEN a.attidentity <> '' OR a.atthasdef THEN coalesce(
@@ -44,10 +43,20 @@ SELECT a.attname, format_type(a.atttypid, a.atttypmod), b.typname, b.typcategory
                   FROM pg_depend p
                   WHERE p.refclassid = 'pg_class'::regclass AND p.refobjid = a.attrelid AND p.refobjsubid = a.attnum
                     AND p.deptype = 'n' AND (p.classid <> 'pg_constraint'::regclass
-                        OR EXISTS (SELECT FROM pg_constraint k WHERE k.oid = p.objid AND k.contype = 'f'))) END
+                        OR EXISTS (SELECT FROM pg_constraint k WHERE k.oid = p.objid AND k.contype = 'f'))) END,
+       CASE WHEN base.is_item THEN format_type(b.oid, base.modifier) END
 FROM pg_attribute a
 JOIN pg_type t ON t.oid = a.atttypid
-JOIN pg_type b ON b.oid = CASE WHEN t.typtype = 'd' THEN t.typbasetype ELSE t.oid END
+CROSS JOIN LATERAL (
+    WITH RECURSIVE beneath (oid, modifier, is_item, depth) AS (
+        SELECT a.atttypid, a.atttypmod, false, 0
+        UNION ALL
+        SELECT CASE WHEN y.typtype = 'd' THEN y.typbasetype ELSE y.typelem END, greatest(modifier, y.typtypmod),
+               is_item OR y.typtype <> 'd', depth + 1
+        FROM beneath, LATERAL (SELECT * FROM pg_type WHERE oid = beneath.oid LIMIT 1) y
+        WHERE y.typtype = 'd' OR y.typinput = 'array_in'::regproc)
+    SELECT * FROM beneath ORDER BY depth DESC LIMIT 1) base
+JOIN pg_type b ON b.oid = base.oid
 LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
 WHERE a.attrelid = {} AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum)";
 
@@ -94,9 +103,9 @@ void SetType(const std::string& base, const std::string& category, int64_t modif
   if (base == "jsonb") column.native_type = base;
   // These three would round or cut without a word.
   if (base == "money") column.type = Type::Decimal(19, 2);
-  if (base == "name" || base == "char") column.type.precision = base == "name" ? 63 : 1;
+  if (base == "name" || base == "char") column.limits.most_bytes = base == "name" ? 63 : 1;
   if (modifier < 0) return;
-  if (column.opaque && (base == "_numeric" || base.starts_with("_time") || category == "D")) {
+  if (column.opaque && category == "D") {
     column.refusal = fmt::format("Postgres would round values to {} silently", column.native_type);
   } else if (column.type.kind == Kind::kDecimal) {
     ApplyNumericModifier(modifier, column);
@@ -107,6 +116,18 @@ void SetType(const std::string& base, const std::string& category, int64_t modif
   } else if (!column.opaque) {
     column.type.precision = static_cast<int>(modifier - 4);
   }
+}
+
+// Postgres rounds and cuts an array's items as it would a column's values. Those that it keeps whole are left to it.
+void SetItem(Column item, Column& array) {
+  array.type = Type::Of(Kind::kText);
+  array.opaque = true;
+  array.refusal = item.refusal;
+  const Kind kind = item.type.kind;
+  const bool is_unknown = item.opaque && kind == Kind::kText && item.labels.empty() && item.limits == ValueLimits();
+  const bool is_kept_whole =
+      kind == Kind::kJson || kind == Kind::kBinary || (kind == Kind::kDecimal && item.type.precision == 0);
+  if (!is_unknown && !is_kept_whole) array.item = std::make_shared<const Column>(std::move(item));
 }
 
 }  // namespace
@@ -165,9 +186,13 @@ void PostgresCatalog::DescribeColumns(const std::string& oid, Table& table) {
                   .generated = TruthAt(row, 6),
                   .sequence = TextAt(row, 9),
                   .pinned_by = TextAt(row, 11)};
-    SetType(TextAt(row, 2), TextAt(row, 3), NumberAt(row, 4), column);
+    Column item{.name = column.name, .native_type = TextAt(row, 12)};
+    const bool is_array = !item.native_type.empty();
+    Column& base = is_array ? item : column;
+    SetType(TextAt(row, 2), TextAt(row, 3), NumberAt(row, 4), base);
+    for (std::string& label : NamesFrom(TextAt(row, 10))) base.labels.insert(std::move(label));
+    if (is_array) SetItem(std::move(item), column);
     if (TruthAt(row, 8)) column.default_sql = fmt::format("nextval({})", Literal(column.sequence));
-    for (std::string& label : NamesFrom(TextAt(row, 10))) column.labels.insert(std::move(label));
     if (column.pinned_by.empty() && !table.can_alter) column.pinned_by = "this user does not own the table";
     table.columns.push_back(std::move(column));
   }
