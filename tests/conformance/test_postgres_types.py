@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 from tests.conformance.typed_values import check_every_value, every_type
+from tests.harness.files import csv_text
 from tests.harness.loader import MERGE, MODES, quarantined, records
 
 
@@ -134,20 +135,16 @@ def test_the_items_of_an_array_are_neither_rounded_nor_cut(load, target, item_ty
         "create type mood as enum ('sad', 'glad'); create domain price as numeric(5,2);"
         f"create table t (id integer, items {item_type}[])"
     )
-    lists = [[fits, None], [fits, altered, altered], f'{{ "{fits}" , NULL}}', f'{{"{altered}"}}', fits]
-    load([{"id": n, "items": items} for n, items in enumerate(lists)])
+    load([{"id": 0, "items": [fits, None]}, {"id": 1, "items": [fits, altered, altered]}])
+    load(csv_text([("id", "items"), (2, f'{{ "{fits}" , NULL}}'), (3, f'{{"{altered}"}}'), (4, fits)]))
     found = target.rows("select id, items[1]::text, items[2], cardinality(items) from t order by id")
     assert (found, sorted(misfits(target))) == ([(0, stored, None, 2), (2, stored, None, 2)], [1, 3, 4])
 
 
 def test_an_array_keeps_its_shape_and_its_bounds(load, target):
     target.rows("create table t (id integer, ns real[], words varchar(4)[])")
-    load(
-        [
-            {"id": 1, "ns": [[1, 2.5], [None, -3]], "words": []},
-            {"id": 2, "ns": "[0:1]={NaN, -Infinity}", "words": '{ a b ,\\"\\,,"NULL",""}'},
-        ]
-    )
+    load([{"id": 1, "ns": [[1, 2.5], [None, -3]], "words": []}])
+    load(csv_text([("id", "ns", "words"), (2, "[0:1]={NaN, -Infinity}", r'{ a b ,\"\,,"NULL",""}')]))
     assert target.rows("select ns::text, words from t order by id") == [
         ("{{1,2.5},{NULL,-3}}", []),
         ("[0:1]={NaN,-Infinity}", ["a b", '",', "NULL", ""]),
@@ -170,7 +167,7 @@ def test_a_domain_is_checked_through_other_domains_and_arrays(load, target):
         "create domain price as numeric(5,2); create domain fee as price; create domain fees as fee[];"
         "create table t (id integer, one fee, many fees)"
     )
-    load('id,one,many\n1,1.25,"[1,2.5]"\n2,1.255,\n3,,[1.255]\n')
+    load([{"id": 1, "one": 1.25, "many": [1, 2.5]}, {"id": 2, "one": 1.255}, {"id": 3, "many": [1.255]}])
     assert target.rows("select one::text, many::text from t") == [("1.25", "{1.00,2.50}")]
     assert misfits(target) == [2, 3]
 

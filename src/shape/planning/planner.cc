@@ -222,7 +222,8 @@ std::vector<std::string> PathsStoredWhole(const TableFamily& family) {
   }
   if (const Table* root = family.Find(family.name.name)) {
     for (const Column& column : root->columns) {
-      if (column.type.kind == Kind::kJson || column.native_type.ends_with("[]")) paths.push_back(column.name);
+      const bool is_array = column.item || column.native_type.ends_with("[]");
+      if (column.type.kind == Kind::kJson || is_array) paths.push_back(column.name);
     }
   }
   return paths;
