@@ -7,24 +7,13 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <vector>
 
 #include "base/arrow_status.h"
 #include "base/interrupt.h"
+#include "io/temporary.h"
 
 namespace lade {
-namespace {
-
-int CreateUnnamedFile() {
-  std::string path = std::filesystem::temp_directory_path() / "lade-XXXXXX";
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0) throw SystemError(path, "cannot create a temporary file");
-  unlink(path.c_str());
-  return descriptor;
-}
-
-}  // namespace
 
 std::string InputFile::Head(int64_t bytes) const { return Unwrap(data->ReadAt(0, std::min(bytes, size)))->ToString(); }
 
@@ -45,7 +34,7 @@ void Spool::Append(std::string_view bytes) {
 void Spool::WriteAt(int64_t place, std::string_view bytes) const {
   while (!bytes.empty()) {
     const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), place);
-    if (written < 0) throw SystemError(std::filesystem::temp_directory_path(), "cannot write a temporary file");
+    if (written < 0) throw SystemError(TemporaryFolder(), "cannot write a temporary file");
     place += written;
     bytes.remove_prefix(static_cast<size_t>(written));
   }
@@ -53,7 +42,7 @@ void Spool::WriteAt(int64_t place, std::string_view bytes) const {
 
 void Spool::ReadAt(int64_t place, std::span<char> out) const {
   if (pread(descriptor_, out.data(), out.size(), place) != std::ssize(out)) {
-    throw SystemError(std::filesystem::temp_directory_path(), "cannot read a temporary file");
+    throw SystemError(TemporaryFolder(), "cannot read a temporary file");
   }
 }
 

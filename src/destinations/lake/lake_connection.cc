@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "destinations/lake/planned_table.h"
 #include "destinations/lake/table_view.h"
+#include "io/temporary.h"
 #include "sql/duckdb/duckdb_connection.h"
 
 namespace lade::lake {
@@ -46,8 +47,7 @@ class LakeConnection final : public duck::DuckDbConnection {
  public:
   explicit LakeConnection(std::unique_ptr<Lakehouse> lake)
       : DuckDbConnection(std::make_shared<duck::Database>(
-            "", std::map<std::string, std::string>{{"temp_directory",
-                                                    std::filesystem::temp_directory_path() / ("lade-" + NewId())}})),
+            "", std::map<std::string, std::string>{{"temp_directory", TemporaryFolder() / ("lade-" + NewId())}})),
         lake_(std::move(lake)),
         catalog_(*lake_) {
     set_dialect(duck::DuckDbDialect("memory"));

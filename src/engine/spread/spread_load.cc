@@ -8,6 +8,7 @@
 #include "base/interrupt.h"
 #include "base/process.h"
 #include "destinations/relay_depot.h"
+#include "io/temporary.h"
 #include "model/file_target.h"
 #include "model/lake_target.h"
 #include "shape/fitting/converter.h"
@@ -28,7 +29,7 @@ SpreadLoad::SpreadLoad(const RunContext& run, const TargetSpec& target, LoadRequ
   own_ = run.wiring.depot(target, request_);
   request_.is_spread = own_ != nullptr;
   relay_is_local_ = !cluster().staging && !HasOwnFolder(target);
-  const StorePath temporary{LocalConnection(std::filesystem::temp_directory_path())};
+  const StorePath temporary{LocalConnection(TemporaryFolder())};
   relay_folder_ =
       cluster().staging.value_or(relay_is_local_ ? temporary : StorePath{target.connection, target.files->key});
   relay_ = MakeRelayDepot(relay_folder_, request_.load_id);

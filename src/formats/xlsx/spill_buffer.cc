@@ -1,14 +1,12 @@
 #include "formats/xlsx/spill_buffer.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
-#include <filesystem>
 
 #include "base/error.h"
+#include "io/temporary.h"
 
 namespace lade::xlsx {
 namespace {
@@ -17,15 +15,6 @@ namespace {
 constexpr size_t kPageBytes = 4096;
 constexpr size_t kCachedPages = 256;
 constexpr size_t kWriteBytes = size_t{256} << 10U;
-
-int CreateUnlinkedFile() {
-  const std::string folder = std::filesystem::temp_directory_path();
-  std::string path = folder + "/lade-XXXXXX";
-  const int file = mkostemp(path.data(), O_CLOEXEC);
-  if (file < 0) throw SystemError(folder, "cannot create a temporary file");
-  unlink(path.c_str());
-  return file;
-}
 
 }  // namespace
 
@@ -57,7 +46,7 @@ void SpillBuffer::Finish() {
 
 void SpillBuffer::Write(std::string_view bytes) {
   while (!bytes.empty()) {
-    if (file_ < 0) file_ = CreateUnlinkedFile();
+    if (file_ < 0) file_ = CreateUnnamedFile();
     const ssize_t count = write(file_, bytes.data(), bytes.size());
     if (count < 0 && errno != EINTR) throw SystemError({}, "cannot write a temporary file");
     if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));

@@ -13,6 +13,7 @@
 
 #include "base/arrow_status.h"
 #include "base/text.h"
+#include "io/temporary.h"
 #include "model/arrow_import.h"
 #include "shape/expr/columns.h"
 #include "shape/expr/feed.h"
@@ -23,26 +24,10 @@ namespace lade {
 namespace expr {
 namespace {
 
-// A folder that only this user can enter, gone when its owner is.
-class SpillFolder {
- public:
-  SpillFolder() {
-    std::error_code ignored;  // Then the name is relative, and the current folder serves.
-    path_ = std::filesystem::temp_directory_path(ignored) / "lade-transform-XXXXXX";
-    if (mkdtemp(path_.data()) == nullptr) throw SystemError(path_, "cannot create a temporary folder");
-  }
-  ~SpillFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-  SpillFolder(const SpillFolder&) = delete;
-  SpillFolder& operator=(const SpillFolder&) = delete;
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
+std::filesystem::path SpillParent() {
+  std::error_code ignored;  // Then the path is empty, and the current folder serves.
+  return std::filesystem::temp_directory_path(ignored);
+}
 
 std::string MemoryLimit() {
   const char* limit = std::getenv("LADE_DUCKDB_MEMORY");  // NOLINT(concurrency-mt-unsafe)
@@ -207,7 +192,7 @@ class SqlTransform : public Transform {
   Located query_;
   std::vector<InputColumn> columns_;
   Input input_;
-  SpillFolder spill_;
+  PrivateFolder spill_{SpillParent(), "transform"};
   Sandbox sandbox_;
   Feed feed_;
 

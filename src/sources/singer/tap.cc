@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <fstream>
 #include <span>
 #include <utility>
@@ -15,6 +14,7 @@
 #include "base/text.h"
 #include "formats/json/json_view.h"
 #include "io/child_process.h"
+#include "io/temporary.h"
 
 namespace lade::singer {
 namespace {
@@ -24,21 +24,11 @@ namespace fs = std::filesystem;
 // A command, and the files that it is passed. Those are in a folder that only this user can enter, while it lives.
 class Invocation {
  public:
-  explicit Invocation(std::vector<std::string> command) : command_(std::move(command)) {
-    std::string name = fs::absolute(fs::temp_directory_path()) / "lade-tap-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) throw SystemError(name, "cannot create it");
-    folder_ = name;
-  }
-  ~Invocation() {
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
-  }
-  Invocation(const Invocation&) = delete;
-  Invocation& operator=(const Invocation&) = delete;
+  explicit Invocation(std::vector<std::string> command) : command_(std::move(command)) {}
 
   void Pass(const std::string& name, const std::string& json) {
     if (json.empty()) return;
-    const fs::path path = folder_ / (name + ".json");
+    const fs::path path = folder_.path() / (name + ".json");
     if (!(std::ofstream(path) << json << std::flush)) throw SystemError(path, "cannot write it");
     command_.insert(command_.end(), {"--" + name, path});
   }
@@ -47,7 +37,7 @@ class Invocation {
 
  private:
   std::vector<std::string> command_;
-  fs::path folder_;
+  PrivateFolder folder_{TemporaryFolder(), "tap"};
 };
 
 std::string Explain(const ProcessOutcome& outcome) {
