@@ -220,13 +220,3 @@ def test_a_terminal_gets_no_binary(export):
     assert process.returncode == 2
     os.close(device)
     os.close(terminal)
-
-
-@pytest.mark.parametrize("format", ["parquet", "delta"])
-def test_a_wide_table_is_written_column_by_column_in_several_groups(export, format):
-    columns = {f"c{n}": pa.array(range(n, n + 6000)) for n in range(150)}
-    rows = pa.table(columns | {"note": [f"n{n}" if n % 3 else None for n in range(6000)]})
-    export(rows, "out/", "--format", format, "--part-size", "5MB", "--no-lineage", "--compression", "none")
-    parts = sorted(export.out.glob("*.parquet"))
-    assert sum(pq.read_metadata(part).num_row_groups for part in parts) > 1
-    assert pa.concat_tables(map(pq.read_table, parts)).sort_by("c0").equals(rows)

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/arrow_size.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "destinations/lake/column_statistics.h"
@@ -58,33 +57,28 @@ class DataWriter::OpenFile {
   OpenFile(DataWriter& owner, DataFile file)
       : owner_(owner),
         file_(std::move(file)),
-        group_bytes_(std::min(owner.options_.most_held_bytes, owner.table_.spec().part_bytes)),
         upload_(owner.table_.table().store().Create(file_.key, IfExists::kReplace)),
         writer_(
             [this](std::string_view bytes) {
               upload_->Write(bytes);
               file_.bytes += std::ssize(bytes);
             },
-            *owner.file_layout_, PropertiesWithout(owner.with_nan_, owner.table_.spec().writing.compression)) {}
+            *owner.file_layout_, PropertiesWithout(owner.with_nan_, owner.table_.spec().writing.compression),
+            std::min(owner.options_.most_held_bytes, owner.table_.spec().part_bytes)) {}
 
   // A row group's size is known only once it is written, so the earlier ones stand in for it.
   bool is_full() const {
-    const int64_t expected = file_.bytes + (groups_ == 0 ? held_bytes_ : file_.bytes / groups_);
-    return held_bytes_ >= group_bytes_ && expected >= owner_.table_.spec().part_bytes;
+    const int64_t groups = writer_.written_groups();
+    const int64_t expected = file_.bytes + (groups == 0 ? writer_.held_bytes() : file_.bytes / groups);
+    return writer_.is_group_full() && expected >= owner_.table_.spec().part_bytes;
   }
 
   void Append(const arrow::RecordBatch& rows) {
-    if (held_bytes_ >= group_bytes_) {
-      writer_.StartGroup();
-      held_bytes_ = 0;
-      ++groups_;
-    }
     arrow::ArrayVector columns;
     for (const size_t i : owner_.in_files_) {
       columns.push_back(ForFile(ColumnAt(rows, i), owner_.file_layout_->fields()[columns.size()]->type()));
     }
     writer_.Append(*arrow::RecordBatch::Make(owner_.file_layout_, rows.num_rows(), columns));
-    held_bytes_ += BytesOfRows(rows);
     file_.rows += rows.num_rows();
   }
 
@@ -105,11 +99,8 @@ class DataWriter::OpenFile {
  private:
   DataWriter& owner_;
   DataFile file_;
-  int64_t group_bytes_;
   std::unique_ptr<Upload> upload_;
   RowGroupWriter writer_;
-  int64_t held_bytes_ = 0;
-  int64_t groups_ = 0;
 };
 
 DataWriter::DataWriter(LakeTable& table, Shape shape, Litter& litter, Options options)

@@ -10,15 +10,12 @@
 
 #include <algorithm>
 
-#include "base/arrow_size.h"
 #include "base/arrow_status.h"
 #include "formats/parquet/row_groups.h"
 #include "model/value_text.h"
 
 namespace lade {
 namespace {
-
-constexpr int64_t kRowGroupBytes = int64_t{64} << 20U;
 
 // Parquet's own INTERVAL has no sign and stops at milliseconds, so intervals go as ISO 8601 text.
 std::shared_ptr<arrow::DataType> StoredTypeOf(const OutputColumn& column) {
@@ -41,30 +38,21 @@ std::shared_ptr<arrow::Array> SpellAll(const TypedArray& column) {
 
 struct ParquetRows : EncodedRows {
   std::shared_ptr<arrow::RecordBatch> batch;
-  int64_t bytes = 0;
 };
 
 struct ParquetSetup {
   std::shared_ptr<arrow::Schema> schema;
   std::shared_ptr<parquet::WriterProperties> file;
   bool stores_schema = false;
-  int64_t group_bytes = 0;
+  int64_t most_held_bytes = 0;
 };
 
 class ParquetFile : public FileWriter {
  public:
   ParquetFile(const ParquetSetup& setup, ByteSink sink)
-      : group_bytes_(setup.group_bytes), writer_(std::move(sink), *setup.schema, setup.file, setup.stores_schema) {}
+      : writer_(std::move(sink), *setup.schema, setup.file, setup.most_held_bytes, setup.stores_schema) {}
 
-  void Append(const EncodedRows& encoded) override {
-    const auto& rows = static_cast<const ParquetRows&>(encoded);
-    if (held_bytes_ >= group_bytes_) {
-      writer_.StartGroup();
-      held_bytes_ = 0;
-    }
-    writer_.Append(*rows.batch);
-    held_bytes_ += rows.bytes;
-  }
+  void Append(const EncodedRows& encoded) override { writer_.Append(*static_cast<const ParquetRows&>(encoded).batch); }
 
   std::vector<std::string> Finish() override {
     writer_.Close();
@@ -72,9 +60,7 @@ class ParquetFile : public FileWriter {
   }
 
  private:
-  int64_t group_bytes_;
   RowGroupWriter writer_;
-  int64_t held_bytes_ = 0;
 };
 
 class ParquetEncoder : public Encoder {
@@ -85,8 +71,7 @@ class ParquetEncoder : public Encoder {
     for (const OutputColumn& column : columns_) fields.push_back(arrow::field(column.name, StoredTypeOf(column)));
     // Inside nested values there may be types, such as durations, that only Arrow's own schema describes.
     const bool has_nested = std::ranges::any_of(columns_, [](const OutputColumn& c) { return c.nested != nullptr; });
-    setup_ = {arrow::schema(std::move(fields)), ParquetProperties(compression), has_nested,
-              std::min(most_held_bytes, kRowGroupBytes)};
+    setup_ = {arrow::schema(std::move(fields)), ParquetProperties(compression), has_nested, most_held_bytes};
   }
 
   std::unique_ptr<EncodedRows> Encode(const arrow::RecordBatch& rows) const override {
@@ -98,7 +83,6 @@ class ParquetEncoder : public Encoder {
     }
     auto encoded = std::make_unique<ParquetRows>();
     encoded->batch = arrow::RecordBatch::Make(setup_.schema, rows.num_rows(), std::move(arrays));
-    encoded->bytes = BytesOfRows(rows);
     return encoded;
   }
 

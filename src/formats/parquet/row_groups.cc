@@ -1,8 +1,11 @@
 #include "formats/parquet/row_groups.h"
 
-#include <arrow/array/concatenate.h>
 #include <arrow/record_batch.h>
 
+#include <algorithm>
+#include <utility>
+
+#include "base/arrow_size.h"
 #include "base/ordered_map.h"
 
 namespace lade {
@@ -12,11 +15,27 @@ namespace {
 // no longer fit the cache, so a group's rows are held, and written column by column.
 constexpr int kMostOpenColumns = 128;
 
+// Each column of each group has a dictionary of its own, and about 1 KiB in the footer, which is in memory until the
+// file ends. So from this many columns on, groups are larger, and their rows wait on disk.
+constexpr int kManyColumns = 512;
+
+int64_t GroupBytesFor(int columns) {
+  constexpr int64_t kUsual = int64_t{64} << 20U;
+  constexpr int64_t kPerColumn = int64_t{256} << 10U;
+  constexpr int64_t kLargest = int64_t{1} << 30U;
+  return columns < kManyColumns ? kUsual : std::min(kPerColumn * columns, kLargest);
+}
+
+// With fewer, a group outgrows this only if it comes in very small batches.
+int64_t MemoryFor(int columns) { return int64_t{columns < kManyColumns ? 80 : 16} << 20U; }
+
 }  // namespace
 
 RowGroupWriter::RowGroupWriter(ByteSink sink, const arrow::Schema& schema,
-                               std::shared_ptr<parquet::WriterProperties> properties, bool stores_arrow_schema)
-    : sink_(std::make_shared<ParquetSink>(std::move(sink))) {
+                               std::shared_ptr<parquet::WriterProperties> properties, int64_t most_held_bytes,
+                               bool stores_arrow_schema)
+    : sink_(std::make_shared<ParquetSink>(std::move(sink))),
+      group_bytes_(std::min(most_held_bytes, GroupBytesFor(schema.num_fields()))) {
   parquet::ArrowWriterProperties::Builder conversion;
   if (stores_arrow_schema) conversion.store_schema();
   // One thread encodes about as fast as two read, so further cores would otherwise wait for it.
@@ -25,30 +44,34 @@ RowGroupWriter::RowGroupWriter(ByteSink sink, const arrow::Schema& schema,
                                                  conversion.build());
   sink_->Expect(opened.status());
   writer_ = std::move(opened).MoveValueUnsafe();
-  if (schema.num_fields() > kMostOpenColumns) held_.resize(schema.fields().size());
 }
 
 // Otherwise Arrow's destructor would finish the file.
 RowGroupWriter::~RowGroupWriter() { static_cast<void>(sink_->Close()); }
 
 void RowGroupWriter::Append(const arrow::RecordBatch& rows) {
-  if (held_.empty()) return sink_->Expect(writer_->WriteRecordBatch(rows));
-  const arrow::ArrayVector& columns = rows.columns();
-  for (size_t i = 0; i < held_.size(); ++i) held_[i].push_back(columns[i]);
+  if (is_group_full()) EndGroup();
+  held_bytes_ += BytesOfRows(rows);
+  if (rows.num_columns() <= kMostOpenColumns) return sink_->Expect(writer_->WriteRecordBatch(rows));
+  if (!held_) held_ = std::make_unique<HeldColumns>(rows.schema()->fields(), MemoryFor(rows.num_columns()));
+  held_->Add(rows);
 }
 
-void RowGroupWriter::StartGroup() { held_.empty() ? sink_->Expect(writer_->NewBufferedRowGroup()) : WriteHeld(); }
+void RowGroupWriter::EndGroup() {
+  held_ ? WriteHeld() : sink_->Expect(writer_->NewBufferedRowGroup());
+  held_bytes_ = 0;
+  ++written_groups_;
+}
 
 void RowGroupWriter::WriteHeld() {
-  if (held_.empty() || held_[0].empty()) return;
   sink_->Expect(writer_->NewRowGroup());
-  for (arrow::ArrayVector& column : held_) {
-    sink_->Expect(writer_->WriteColumnChunk(*Unwrap(arrow::Concatenate(std::exchange(column, {})))));
-  }
+  std::move(*std::exchange(held_, nullptr)).Drain([&](const arrow::Array& column) {
+    sink_->Expect(writer_->WriteColumnChunk(column));
+  });
 }
 
 std::shared_ptr<parquet::FileMetaData> RowGroupWriter::Close() {
-  WriteHeld();
+  if (held_) WriteHeld();
   sink_->Expect(writer_->Close());
   return writer_->metadata();
 }
