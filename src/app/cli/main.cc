@@ -1,14 +1,17 @@
+#include <arrow/memory_pool.h>
 #include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <thread>
 
 #include "app/cli/commands.h"
 #include "app/cli/output.h"
 #include "app/cli/report.h"
 #include "app/tasks/task.h"
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/interrupt.h"
 
@@ -38,6 +41,17 @@ void KeepFreedMemory() {
   // NOLINTBEGIN(concurrency-mt-unsafe): no other thread has started.
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
+// Arrow's own choice, mimalloc, creeps up over a long load. Only a variable chooses another, and Arrow reads it once.
+void ChooseArrowAllocator() {
+  constexpr const char* kVariable = "ARROW_DEFAULT_MEMORY_POOL";
+  if (Environment(kVariable) || std::ranges::count(arrow::SupportedMemoryBackendNames(), "jemalloc") == 0) return;
+  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread has started.
+  setenv(kVariable, "jemalloc", 1);
+  arrow::default_memory_pool();
+  unsetenv(kVariable);
   // NOLINTEND(concurrency-mt-unsafe)
 }
 
@@ -88,6 +102,7 @@ int Main(std::span<char*> words) {
 
 int main(int argc, char** argv) try {
   lade::cli::KeepFreedMemory();
+  lade::cli::ChooseArrowAllocator();
   lade::cli::WatchSignals();
   return lade::cli::Main({argv, static_cast<size_t>(argc)});
 } catch (...) {
