@@ -55,8 +55,7 @@ struct Column {
   // Lade does not know the type: it sends text, and the target parses it.
   bool opaque = false;
   std::set<std::string, std::less<>> labels;  // An enum's values.
-  // Of an opaque array whose items the target could alter: what each of them must fit.
-  std::shared_ptr<const Column> item;
+  std::shared_ptr<const Column> item;         // What the items are, if it is an opaque array.
   // For integer types narrower than `type`.
   std::optional<std::pair<int64_t, int64_t>> range;
   std::string default_sql;  // Empty if there is none.

@@ -1,5 +1,6 @@
 """Column types of users' own Postgres tables. The server rounds and pads silently, so Lade must check first."""
 
+import json
 from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 from uuid import UUID
@@ -170,6 +171,23 @@ def test_a_domain_is_checked_through_other_domains_and_arrays(load, target):
     load([{"id": 1, "one": 1.25, "many": [1, 2.5]}, {"id": 2, "one": 1.255}, {"id": 3, "many": [1.255]}])
     assert target.rows("select one::text, many::text from t") == [("1.25", "{1.00,2.50}")]
     assert misfits(target) == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("item_type", "items"), [("inet", ["10.0.0.1", None]), ("numeric", [1.5, 2]), ("json", [{"a": 1}])]
+)
+def test_a_json_list_fills_a_domain_over_any_array(load, target, item_type, items):
+    target.rows(f"create domain several as {item_type}[]; create table t (items several)")
+    load([{"items": items}])
+    assert target.rows("select to_json(items) from t") == [(items,)]
+
+
+@pytest.mark.parametrize("item_type", ["json", "jsonb"])
+def test_each_member_of_a_list_keeps_its_kind_in_an_array_of_json(load, target, item_type):
+    members = ["1", 1, "true", True, 'a "b" \\ c', "null", None, [1, "2"], [], {"k": ["]"]}]
+    target.rows(f"create table t (items {item_type}[])")
+    load([{"items": members}])
+    assert json.dumps(target.rows("select to_json(items), cardinality(items) from t")) == json.dumps([(members, 10)])
 
 
 def test_text_fills_uuid_time_interval_and_binary_columns(load, target):

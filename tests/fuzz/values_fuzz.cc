@@ -1,6 +1,7 @@
 #include <arrow/array.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "base/error.h"
@@ -9,6 +10,7 @@
 #include "shape/fitting/converter.h"
 #include "shape/inference.h"
 #include "shape/surveying.h"
+#include "shape/values/list.h"
 #include "support.h"
 
 namespace lade::fuzz {
@@ -38,6 +40,23 @@ void CheckList(const std::string& text, const Type& item) {
   const FitRules rules{.target = {.text_holds_nul = false}, .is_final = true};
   const std::optional<std::string> list = Read(text, plan, rules);
   Require(!list || Read(*list, plan, rules) == list, "a list that is read reads back the same: " + text);
+}
+
+void CheckBothSpellings(const std::string& text) {
+  const auto items_of = [](const std::string& list) {
+    Arena arena;
+    std::vector<std::string> items;
+    for (const ListItem& item : ReadList(list, arena).value_or(std::vector<ListItem>())) {
+      items.emplace_back(item.value.text());
+    }
+    return items;
+  };
+  const std::string array = ListAsArray(text, Kind::kText);
+  if (array == text) return;
+  Require(items_of(array) == items_of(text), "an array has the items of its list: " + text);
+  Require(items_of(ArrayAsList(array, Kind::kText)) == items_of(text), "a list has the items of its array: " + text);
+  Require(items_of(ArrayAsList(ListAsArray(text, Kind::kJson), Kind::kJson)) == items_of(text),
+          "an array of JSON gives its list back: " + text);
 }
 
 void CheckEveryType(const std::string& text) {
@@ -76,6 +95,18 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     if (line.empty() || !lade::IsUtf8(line)) continue;
     lade::fuzz::CheckEveryType(line);
     lade::fuzz::CheckInferredType(line);
+    lade::fuzz::CheckBothSpellings(line);
   }
   return 0;
+}
+
+// The replay of the seeds is linked without libFuzzer.
+extern "C" [[gnu::weak]] size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t most);
+
+// Changes one line and drops the others, which would only be checked again.
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most, unsigned seed) {
+  const std::vector<std::string> lines = lade::Split(lade::fuzz::AsText(data, size), '\n');
+  const std::string line = lines.empty() ? "" : lines[seed % lines.size()];
+  std::ranges::copy(line, data);
+  return LLVMFuzzerMutate(data, line.size(), most);
 }

@@ -117,8 +117,7 @@ class Converter {
   }
 
   void Reject(size_t row, std::string_view value, const Problem& problem) {
-    misfits_.push_back({row, fmt::format("column {}: {} {}", plan_.column.name,
-                                         plan_.survey.hidden ? "its value" : Excerpt(value), problem)});
+    misfits_.push_back(MisfitOf(row, value, plan_, problem));
   }
 
   // Throws if a plan made with this value in view might differ.
@@ -281,6 +280,11 @@ class Converter {
 };
 
 }  // namespace
+
+Misfit MisfitOf(size_t row, std::string_view value, const ColumnPlan& plan, std::string_view problem) {
+  return {row, fmt::format("column {}: {} {}", plan.column.name, plan.survey.hidden ? "its value" : Excerpt(value),
+                           problem)};
+}
 
 TypedArray ConvertColumn(const BlockColumn& source, const ColumnPlan& plan, const FitRules& rules,
                          std::vector<Misfit>& misfits) {

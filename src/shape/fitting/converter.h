@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/plan.h"
@@ -20,6 +21,9 @@ struct Misfit {
   std::string reason;     // Names the column, and the value unless the column is hidden.
   bool is_fatal = false;  // It fails the load, rather than going to quarantine.
 };
+
+// `problem` goes on from the value: "is not a list".
+Misfit MisfitOf(size_t row, std::string_view value, const ColumnPlan& plan, std::string_view problem);
 
 // A block's column in its planned type. A value that does not fit is null there, and is listed in `misfits`.
 TypedArray ConvertColumn(const BlockColumn& source, const ColumnPlan& plan, const FitRules& rules,

@@ -18,9 +18,7 @@ namespace {
 constexpr auto kMostDays = static_cast<int32_t>(INT64_MAX / kMicrosPerDay);
 
 Misfit MisfitAt(const TypedArray& values, int64_t row, const ColumnPlan& plan, std::string_view problem) {
-  return {static_cast<size_t>(row),
-          fmt::format("column {}: {} {}", plan.column.name,
-                      plan.survey.hidden ? "its value" : Excerpt(TextOf(values, row)), problem)};
+  return MisfitOf(static_cast<size_t>(row), TextOf(values, row), plan, problem);
 }
 
 // The first and last value of a date or timestamp type that the target can store, in the type's unit.

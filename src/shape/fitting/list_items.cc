@@ -1,9 +1,7 @@
 #include "shape/fitting/list_items.h"
 
 #include <arrow/array.h>
-#include <fmt/format.h>
 
-#include "base/text.h"
 #include "model/value_text.h"
 #include "shape/fitting/array_builders.h"
 #include "shape/values/list.h"
@@ -17,6 +15,14 @@ struct Items {
   std::vector<std::string_view> spelled;
   std::vector<size_t> rows;
 };
+
+// The target rounds and cuts items as it would a column's values. Those that it keeps whole are left to it.
+bool IsLeftToTarget(const Column& item) {
+  const Kind kind = item.type.kind;
+  const bool is_unknown = item.opaque && kind == Kind::kText && item.labels.empty() && item.limits == ValueLimits();
+  return is_unknown || kind == Kind::kJson || kind == Kind::kBinary ||
+         (kind == Kind::kDecimal && item.type.precision == 0);
+}
 
 // No value but text has a quote or a backslash in it, so this spelling serves in both kinds of list.
 void Respell(const Items& items, const TypedArray& fitted, std::vector<Cell>& lists, Arena& arena) {
@@ -44,6 +50,7 @@ void Respell(const Items& items, const TypedArray& fitted, std::vector<Cell>& li
 
 TypedArray WithItemsFitted(const TypedArray& lists, const ColumnPlan& plan, const FitRules& rules,
                            std::vector<Misfit>& misfits) {
+  if (IsLeftToTarget(*plan.column.item)) return lists;
   const auto& texts = static_cast<const arrow::BinaryArray&>(*lists.array);
   Arena arena;
   Items items;
@@ -53,8 +60,7 @@ TypedArray WithItemsFitted(const TypedArray& lists, const ColumnPlan& plan, cons
     const std::string_view text = texts.GetView(static_cast<int64_t>(row));
     const std::optional<std::vector<ListItem>> list = ReadList(text, arena);
     if (!list) {
-      misfits.push_back({row, fmt::format("column {}: {} is not a list", plan.column.name,
-                                          plan.survey.hidden ? "its value" : Excerpt(text))});
+      misfits.push_back(MisfitOf(row, text, plan, "is not a list"));
       continue;
     }
     kept[row] = Cell::Of(CellKind::kText, text);

@@ -222,8 +222,7 @@ std::vector<std::string> PathsStoredWhole(const TableFamily& family) {
   }
   if (const Table* root = family.Find(family.name.name)) {
     for (const Column& column : root->columns) {
-      const bool is_array = column.item || column.native_type.ends_with("[]");
-      if (column.type.kind == Kind::kJson || is_array) paths.push_back(column.name);
+      if (column.type.kind == Kind::kJson || column.item) paths.push_back(column.name);
     }
   }
   return paths;

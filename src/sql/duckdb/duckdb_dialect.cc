@@ -101,6 +101,7 @@ void ParseNativeType(Column& column) {
     column.type = Type::Of(Kind::kText);
     column.opaque = true;
     if (name.starts_with("ENUM(") && name.ends_with(')')) column.labels = LabelsOf(name);
+    if (name.ends_with("[]")) column.item = std::make_shared<const Column>(column);
     if (name.ends_with(']') || name.starts_with("STRUCT(") || name.starts_with("MAP(")) {
       column.refusal = fmt::format("DuckDB would round values to {}, or drop parts of them, silently", name);
     }

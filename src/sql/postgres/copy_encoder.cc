@@ -3,16 +3,15 @@
 #include <arrow/array.h>
 #include <arrow/array/builder_binary.h>
 #include <arrow/buffer.h>
-#include <nlohmann/json.hpp>
 
 #include <bit>
 #include <cstring>
 
 #include "base/arrow_status.h"
 #include "base/text.h"
-#include "formats/json/splitter.h"
 #include "model/calendar.h"
 #include "model/value_text.h"
+#include "shape/values/list.h"
 #include "sql/spelling.h"
 
 namespace lade::postgres {
@@ -180,26 +179,6 @@ class ColumnWriter {
   int64_t first_;
 };
 
-// A JSON list as Postgres writes an array. Objects inside it stay JSON.
-std::string ArrayLiteral(std::string_view json) {
-  std::string literal;
-  while (!json.empty()) {
-    const char first = json[0];
-    const bool is_mark = first == '[' || first == ']' || first == ',' || IsSpace(first);
-    const std::string_view token = json.substr(0, is_mark ? 1 : ValueLength(json).value_or(json.size()));
-    json.remove_prefix(token.size());
-    if (first == '"' || first == '{') {
-      const std::string text = first == '"' ? nlohmann::json::parse(token).get<std::string>() : std::string(token);
-      literal += '"' + ReplaceAll(ReplaceAll(text, "\\", "\\\\"), "\"", "\\\"") + '"';
-    } else if (first == '[' || first == ']') {
-      literal += first == '[' ? '{' : '}';
-    } else {
-      literal += token;
-    }
-  }
-  return literal;
-}
-
 }  // namespace
 
 // The digit count, the weight of the first digit, the sign and the scale; then the digits, in base 10,000.
@@ -270,8 +249,8 @@ std::shared_ptr<arrow::Buffer> EncodeText(const FittedTable& rows, const std::ve
       } else {
         text.clear();
         AppendText(column, row, text);
-        const bool is_list = (columns[i].item || columns[i].native_type.ends_with("[]")) && text.starts_with('[');
-        AppendTabSeparated(is_list && nlohmann::json::accept(text) ? ArrayLiteral(text) : text, out);
+        if (columns[i].item) text = ListAsArray(text, columns[i].item->type.kind);
+        AppendTabSeparated(text, out);
       }
       out += '\t';
     }

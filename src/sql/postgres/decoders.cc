@@ -5,11 +5,10 @@
 #include <cstring>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "formats/arena.h"
 #include "model/calendar.h"
-#include "model/value_text.h"
 #include "shape/fitting/array_builders.h"
+#include "shape/values/list.h"
 
 namespace lade::postgres {
 namespace {
@@ -63,41 +62,6 @@ TypedArray Shifted(std::span<const Cell> cells, T epoch, const SourceColumn& col
   return out.Finish(column.type);
 }
 
-std::string TakeQuoted(std::string_view& text) {
-  std::string item;
-  size_t end = 1;
-  for (; end < text.size() && text[end] != '"'; ++end) item += text[text[end] == '\\' ? ++end : end];
-  text.remove_prefix(std::min(end + 1, text.size()));
-  return item;
-}
-
-void AppendItem(std::string_view item, Kind kind, std::string& json) {
-  if (kind == Kind::kBoolean) {
-    json += item == "t" ? "true" : "false";
-  } else if (kind == Kind::kJson) {
-    json += item;
-  } else {
-    AppendJson(Cell::Of(Type::Of(kind).IsNumber() ? CellKind::kNumber : CellKind::kString, item), json);
-  }
-}
-
-std::string ArrayAsJson(std::string_view text, Kind items) {
-  std::string json;
-  while (!text.empty()) {
-    if (const size_t mark = std::string_view("{},").find(text[0]); mark != std::string_view::npos) {
-      json += std::string_view("[],")[mark];
-      text.remove_prefix(1);
-    } else if (text[0] == '"') {
-      AppendItem(TakeQuoted(text), items, json);
-    } else if (const auto item = TakeBytes(text, std::min(text.find_first_of(",}"), text.size())); item == "NULL") {
-      json += "null";
-    } else {
-      AppendItem(item, items, json);
-    }
-  }
-  return json;
-}
-
 }  // namespace
 
 TypedArray DecodeBinary(std::span<const Cell> cells, const SourceColumn& column, std::vector<Undecoded>& failed) {
@@ -124,7 +88,7 @@ TypedArray DecodeArrays(std::span<const Cell> cells, const SourceColumn& column,
     Cell& cell = lists[row];
     if (!cell.HasValue() || cell.kind == CellKind::kJson) continue;
     if (cell.text().starts_with('{')) {
-      cell = Cell::Of(CellKind::kJson, arena.Keep(ArrayAsJson(cell.text(), column.items)));
+      cell = Cell::Of(CellKind::kJson, arena.Keep(ArrayAsList(cell.text(), column.items)));
     } else {
       failed.push_back(
           {row, std::string(std::exchange(cell, {}).text()),

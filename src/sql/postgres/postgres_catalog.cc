@@ -118,16 +118,11 @@ void SetType(const std::string& base, const std::string& category, int64_t modif
   }
 }
 
-// Postgres rounds and cuts an array's items as it would a column's values. Those that it keeps whole are left to it.
 void SetItem(Column item, Column& array) {
   array.type = Type::Of(Kind::kText);
   array.opaque = true;
   array.refusal = item.refusal;
-  const Kind kind = item.type.kind;
-  const bool is_unknown = item.opaque && kind == Kind::kText && item.labels.empty() && item.limits == ValueLimits();
-  const bool is_kept_whole =
-      kind == Kind::kJson || kind == Kind::kBinary || (kind == Kind::kDecimal && item.type.precision == 0);
-  if (!is_unknown && !is_kept_whole) array.item = std::make_shared<const Column>(std::move(item));
+  array.item = std::make_shared<const Column>(std::move(item));
 }
 
 }  // namespace
