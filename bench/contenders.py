@@ -17,14 +17,14 @@ def lade_load(context: Context, source: Input) -> Contender:
     return Contender("Lade", partial(seconds_of, context.lade.load(source.path, context.postgres.url)))
 
 
-def psql_replay(context: Context, source: Input, name: str, file_format: str) -> Contender:
+def psql_replay(context: Context, source: Input, name: str, file_format: str, times: int = 1) -> Contender:
     """psql making the tables that the database holds now, lineage included, from rows that are exported beforehand."""
     postgres, statements = context.postgres, []
     for table in source.rows:
         file = context.scratch / f"{table}.{file_format}"
         postgres.export(f"SELECT * FROM {table}", file, file_format)
         columns = ", ".join(f"{column} {definition}" for column, definition in postgres.columns(table).items())
-        statements += [f"CREATE TABLE {table} ({columns});", psql_copy(f"{table} FROM", file, file_format)]
+        statements += [f"CREATE TABLE {table} ({columns});", *[psql_copy(f"{table} FROM", file, file_format)] * times]
         statements += [f"{index};" for index in postgres.indexes(table)]
     return Contender(name, partial(postgres.psql, statements))
 

@@ -31,6 +31,7 @@ def growth_row(growth: Growth) -> list[str]:
     return [
         growth.job,
         *(f"{before.seconds:.2f}, {after.seconds:.2f}", f"{time:.1f}", ": ".join(verdict(TENFOLD_TIME, time))),
+        "" if growth.server_ratio is None else f"{growth.server_ratio:.1f}",
         *(f"{before.mebibytes:.0f}, {after.mebibytes:.0f}", f"{memory:.2f}", ": ".join(verdict(SAME_MEMORY, memory))),
     ]
 
@@ -63,5 +64,6 @@ def render(results: list[Result], footer: str) -> str:
     if peaks := [memory_row(result) for result in results if isinstance(result, Memory)]:
         parts.append(table(["Job", "Scale", "Peak memory (MiB)", "Target", "Result"], peaks))
     if grown := [growth_row(result) for result in results if isinstance(result, Growth)]:
-        parts.append(table(["Ten times", "Seconds", "Ratio", "Target", "Peak MiB", "Ratio", "Target"], grown))
+        header = ["Ten times", "Seconds", "Ratio", "Target", "COPY's ratio", "Peak MiB", "Ratio", "Target"]
+        parts.append(table(header, grown))
     return "\n\n".join([*parts, footer])

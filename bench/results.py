@@ -55,6 +55,8 @@ class Growth:
     job: str
     before: Cost
     tenfold: Cost
+    server_ratio: float | None = None
+    """How much longer binary COPY takes with ten times the same rows."""
 
 
 TENFOLD_TIME = at_most(11)

@@ -2,11 +2,13 @@ import json
 import shutil
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from bench.contenders import load_once, psql_replay, race_into_postgres
 from bench.context import Context
 from bench.jobs.small import first_orders
 from bench.postgres import query
@@ -49,6 +51,17 @@ def into_postgres(context: Context, source: Input, times: int) -> tuple[Command,
     source = repeated(context, source, times)
     context.postgres.reset()
     return context.lade.load(source.path, context.postgres.url), partial(context.postgres.expect_rows, source.rows)
+
+
+def rows_into_postgres(context: Context, source: Input, repeat: int) -> Growth:
+    """Beside Lade, the server alone: only the larger load outgrows its log, and so waits for checkpoints."""
+    found = measure(f"the rows of {source.path.name}, into Postgres", partial(into_postgres, context, source), repeat)
+    load_once(context, source)
+    copies = {times: psql_replay(context, source, f"binary COPY, times {times}", "binary", times) for times in (1, 10)}
+    [before], [tenfold] = (
+        race_into_postgres(context, repeated(context, source, times), [copy], repeat) for times, copy in copies.items()
+    )
+    return replace(found, server_ratio=tenfold / before)
 
 
 def into_parquet(context: Context, source: Path, rows: int) -> tuple[Command, Callable[[], None]]:
@@ -116,8 +129,8 @@ def growth(context: Context) -> Iterator[Growth]:
     """time and peak memory with ten times the rows, columns, files and earlier loads"""
     inputs, repeat = context.inputs, min(context.repeat, 2)
     if context.with_large:
-        yield measure("the rows of orders.csv, into Postgres", partial(into_postgres, context, inputs.orders), repeat)
-        yield measure("the rows of nested.jsonl, into Postgres", partial(into_postgres, context, inputs.nested), repeat)
+        yield rows_into_postgres(context, inputs.orders, repeat)
+        yield rows_into_postgres(context, inputs.nested, repeat)
         yield measure("the rows of orders.csv, into Parquet", partial(orders_into_parquet, context), repeat)
     yield measure("200 columns, into Parquet", partial(wide, context), repeat)
     yield measure("1,000 small files, into Postgres", partial(small_files, context), context.repeat)
