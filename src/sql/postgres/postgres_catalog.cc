@@ -101,8 +101,7 @@ void SetType(const std::string& base, const std::string& category, int64_t modif
   column.opaque = known == kinds.end();
   column.type = Type::Of(column.opaque ? Kind::kText : known->second);
   if (base == "jsonb") column.native_type = base;
-  // These three would round or cut without a word.
-  if (base == "money") column.type = Type::Decimal(19, 2);
+  // These two would cut without a word.
   if (base == "name" || base == "char") column.limits.most_bytes = base == "name" ? 63 : 1;
   if (modifier < 0) return;
   if (column.opaque && category == "D") {
@@ -116,6 +115,17 @@ void SetType(const std::string& base, const std::string& category, int64_t modif
   } else if (!column.opaque) {
     column.type.precision = static_cast<int>(modifier - 4);
   }
+}
+
+// Postgres reads money by its locale, which says where it rounds, and whether a point parts thousands instead.
+void SetMoney(Connection& connection, Column& column) {
+  const SqlRow row = connection.Query("SELECT scale(0::money::numeric), 0::money::text")[0];
+  const auto digits = static_cast<int>(NumberAt(row, 0));
+  column.type = Type::Decimal(19, digits);
+  if (digits == 0 || TextAt(row, 1).find("0.0") != std::string::npos) return;
+  column.refusal =
+      fmt::format("the server's lc_monetary writes money as {}, so it would misread a decimal point{}", TextAt(row, 1),
+                  digits == 2 ? " (the connection's options `-c lc_monetary=C` avoid that)" : "");
 }
 
 void SetItem(Column item, Column& array) {
@@ -185,6 +195,7 @@ void PostgresCatalog::DescribeColumns(const std::string& oid, Table& table) {
     const bool is_array = !item.native_type.empty();
     Column& base = is_array ? item : column;
     SetType(TextAt(row, 2), TextAt(row, 3), NumberAt(row, 4), base);
+    if (row[2] == "money") SetMoney(connection_, base);
     for (std::string& label : NamesFrom(TextAt(row, 10))) base.labels.insert(std::move(label));
     if (is_array) SetItem(std::move(item), column);
     if (TruthAt(row, 8)) column.default_sql = fmt::format("nextval({})", Literal(column.sequence));
