@@ -49,7 +49,7 @@ struct Landing {
                 fmt::format("its files have landed in {}, but the ingest failed: {}",
                             site->store().Address(pending.files.folder), error.cause()),
                 "correct that and run again: the files are kept, the position has not moved, and the next run ingests "
-                "them first",
+                "them first; or delete them, to have the rows read again",
                 error.kind() == ErrorKind::kInterrupted ? error.kind() : ErrorKind::kFailed);
   }
 
