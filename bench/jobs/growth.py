@@ -30,8 +30,8 @@ def measure(job: str, trial: Trial, repeat: int) -> Growth:
             found.append(Cost(seconds, mebibytes))
             check()
             print(f"  {job}, times {times}: {seconds:.2f} s, {mebibytes:.0f} MiB", file=sys.stderr)
-    best = [Cost(min(c.seconds for c in found), max(c.mebibytes for c in found)) for found in costs.values()]
-    return Growth(job, *best)
+    before, tenfold = (Cost(min(c.seconds for c in found), max(c.mebibytes for c in found)) for found in costs.values())
+    return Growth(job, before, tenfold)
 
 
 def repeated(context: Context, source: Input, times: int) -> Input:

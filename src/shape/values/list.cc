@@ -22,7 +22,10 @@ Cell JsonItem(std::string_view spelled, Arena& arena) {
   }
 }
 
-bool IsJsonList(std::string_view text) { return text.starts_with('[') && nlohmann::json::accept(text); }
+// The parser would take a NUL for the end of the text.
+bool IsJsonList(std::string_view text) {
+  return text.starts_with('[') && text.find('\0') == std::string_view::npos && nlohmann::json::accept(text);
+}
 
 std::vector<ListItem> JsonItems(std::string_view text, Arena& arena, bool lists_are_items = false) {
   const std::string_view marks = lists_are_items ? "], \t\r\n" : "[], \t\r\n";
