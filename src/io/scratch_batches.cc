@@ -5,19 +5,26 @@
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>
 
+#include "base/arrow_size.h"
 #include "base/arrow_status.h"
 
 namespace lade {
+namespace {
 
-std::string BytesOfBatch(const arrow::RecordBatch& batch) {
-  const auto bytes = Unwrap(arrow::io::BufferOutputStream::Create());
+std::shared_ptr<arrow::Buffer> BufferOf(const arrow::RecordBatch& batch) {
+  constexpr int64_t kRoomForSchema = 4096;
+  const auto bytes = Unwrap(arrow::io::BufferOutputStream::Create(BytesOfRows(batch) + kRoomForSchema));
   auto options = arrow::ipc::IpcWriteOptions::Defaults();
   options.allow_64bit = true;
   const auto writer = Unwrap(arrow::ipc::MakeStreamWriter(bytes, batch.schema(), options));
   Check(writer->WriteRecordBatch(batch));
   Check(writer->Close());
-  return Unwrap(bytes->Finish())->ToString();
+  return Unwrap(bytes->Finish());
 }
+
+}  // namespace
+
+std::string BytesOfBatch(const arrow::RecordBatch& batch) { return BufferOf(batch)->ToString(); }
 
 std::shared_ptr<arrow::RecordBatch> BatchOfBytes(std::string bytes) {
   const auto stream = std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(std::move(bytes)));
@@ -25,7 +32,7 @@ std::shared_ptr<arrow::RecordBatch> BatchOfBytes(std::string bytes) {
 }
 
 Scratch::Extent AppendBatch(Scratch& scratch, const arrow::RecordBatch& batch) {
-  return scratch.Append(BytesOfBatch(batch));
+  return scratch.Append(std::string_view(*BufferOf(batch)));
 }
 
 std::shared_ptr<arrow::RecordBatch> ReadBatch(const Scratch& scratch, Scratch::Extent extent) {

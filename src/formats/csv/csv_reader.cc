@@ -72,6 +72,8 @@ class CsvDecoder {
     for (CsvField field; !field.ends_record; ++fields) {
       field = tokenizer_.Next();
       const bool is_null = (field.text.empty() && !field.quoted) || (has_markers && IsMarker(field));
+      // A wide row writes to more places than the processor follows by itself.
+      if (const size_t ahead = fields + 16; ahead < width) __builtin_prefetch(columns_[ahead] + row, 1);
       if (fields < width) columns_[fields][row] = Cell::Of(is_null ? CellKind::kNull : CellKind::kText, field.text);
     }
     const CsvTokenizer::Notes notes = tokenizer_.TakeNotes();
