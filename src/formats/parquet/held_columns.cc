@@ -8,7 +8,6 @@
 #include <optional>
 #include <utility>
 
-#include "base/arrow_size.h"
 #include "base/arrow_status.h"
 #include "base/interrupt.h"
 #include "base/ordered_map.h"
@@ -39,12 +38,12 @@ HeldColumns::HeldColumns(arrow::FieldVector fields, int64_t memory_bytes) : most
   }
 }
 
-void HeldColumns::Add(const arrow::RecordBatch& rows) {
+void HeldColumns::Add(const arrow::RecordBatch& rows, int64_t bytes) {
   const arrow::ArrayVector& columns = rows.columns();
   for (size_t i = 0; i < columns.size(); ++i) {
     bands_[i / kBandColumns].in_memory[i % kBandColumns].push_back(columns[i]);
   }
-  memory_bytes_ += BytesOfRows(rows) + (kBytesPerArray * rows.num_columns());
+  memory_bytes_ += bytes + (kBytesPerArray * rows.num_columns());
   if (memory_bytes_ >= most_memory_bytes_) Spill();
 }
 
@@ -69,7 +68,7 @@ arrow::ArrayVector HeldColumns::TakeColumns(Band& band) const {
   return Joined(band.in_memory);
 }
 
-void HeldColumns::Drain(const std::function<void(const arrow::Array&)>& take) && {
+void HeldColumns::Drain(const std::function<void(const arrow::Array&)>& take) {
   size_t next = 0;
   OrderedMap<Band*, arrow::ArrayVector> ahead(
       [&] { return next < bands_.size() ? std::optional(&bands_[next++]) : std::nullopt; },

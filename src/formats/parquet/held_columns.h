@@ -16,11 +16,12 @@ class HeldColumns {
  public:
   HeldColumns(arrow::FieldVector fields, int64_t memory_bytes);
 
-  void Add(const arrow::RecordBatch& rows);
+  // `bytes` is the size of their values.
+  void Add(const arrow::RecordBatch& rows, int64_t bytes);
   // With more rows, a few very large columns would take too much memory to give back.
   bool is_full() const { return is_full_; }
-  // There must be at least one row.
-  void Drain(const std::function<void(const arrow::Array& column)>& take) &&;
+  // Call it once, after at least one row.
+  void Drain(const std::function<void(const arrow::Array& column)>& take);
 
  private:
   // Neighbouring columns, which go to disk and come back together.

@@ -51,10 +51,11 @@ RowGroupWriter::~RowGroupWriter() { static_cast<void>(sink_->Close()); }
 
 void RowGroupWriter::Append(const arrow::RecordBatch& rows) {
   if (is_group_full()) EndGroup();
-  held_bytes_ += BytesOfRows(rows);
+  const int64_t bytes = BytesOfRows(rows);
+  held_bytes_ += bytes;
   if (rows.num_columns() <= kMostOpenColumns) return sink_->Expect(writer_->WriteRecordBatch(rows));
   if (!held_) held_ = std::make_unique<HeldColumns>(rows.schema()->fields(), MemoryFor(rows.num_columns()));
-  held_->Add(rows);
+  held_->Add(rows, bytes);
 }
 
 void RowGroupWriter::EndGroup() {
@@ -65,9 +66,8 @@ void RowGroupWriter::EndGroup() {
 
 void RowGroupWriter::WriteHeld() {
   sink_->Expect(writer_->NewRowGroup());
-  std::move(*std::exchange(held_, nullptr)).Drain([&](const arrow::Array& column) {
-    sink_->Expect(writer_->WriteColumnChunk(column));
-  });
+  held_->Drain([&](const arrow::Array& column) { sink_->Expect(writer_->WriteColumnChunk(column)); });
+  held_.reset();
 }
 
 std::shared_ptr<parquet::FileMetaData> RowGroupWriter::Close() {

@@ -7,11 +7,11 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <set>
 
 #include "base/arrow_status.h"
+#include "base/environment.h"
 #include "base/text.h"
 #include "io/temporary.h"
 #include "model/arrow_import.h"
@@ -30,8 +30,8 @@ std::filesystem::path SpillParent() {
 }
 
 std::string MemoryLimit() {
-  const char* limit = std::getenv("LADE_DUCKDB_MEMORY");  // NOLINT(concurrency-mt-unsafe)
-  return limit == nullptr || *limit == '\0' ? "512MB" : limit;
+  const std::string limit = Environment("LADE_DUCKDB_MEMORY").value_or("");
+  return limit.empty() ? "512MB" : limit;
 }
 
 std::vector<Feed::Column> TypedColumns(const std::vector<InputColumn>& columns) {

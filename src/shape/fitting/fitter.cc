@@ -46,8 +46,7 @@ void CheckText(const TypedArray& fitted, const ColumnPlan& plan, const Capabilit
   for (int64_t row = 0; check != target.text_checks.end() && row < texts.length(); ++row) {
     const std::string problem = texts.IsValid(row) ? check->second(texts.GetView(row)) : "";
     if (problem.empty()) continue;
-    misfits.push_back({static_cast<size_t>(row),
-                       fmt::format("column {}: {} {}", plan.column.name, Excerpt(texts.GetView(row)), problem)});
+    misfits.push_back(MisfitOf(static_cast<size_t>(row), texts.GetView(row), plan, problem));
   }
 }
 
