@@ -15,6 +15,11 @@ namespace lade {
 // The cores that this process may use.
 size_t UsableCores();
 
+// A sequence for OrderedMap: 0, 1, and so on, without `end`.
+inline auto CountTo(size_t end) {
+  return [end, next = size_t{0}]() mutable { return next < end ? std::optional(next++) : std::nullopt; };
+}
+
 // Maps a sequence on worker threads and hands the results back in order, holding only a few at a time.
 // `produce` is called by one thread at a time until it returns nothing. An exception from either function
 // comes out of Next() at its place in the sequence, so the first error in source order is the one reported.

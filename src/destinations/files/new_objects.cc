@@ -10,13 +10,13 @@ namespace lade {
 void DeleteAll(ObjectStore& store, const std::string& folder, const std::vector<std::string>& keys) {
   constexpr size_t kMostRequests = 8;
   if (keys.empty()) return;
-  size_t next = 0;
-  OrderedMap<size_t, bool> deletions([&] { return next < keys.size() ? std::optional(next++) : std::nullopt; },
-                                     [&](size_t i, size_t) {
-                                       store.Delete(folder + keys[i]);
-                                       return true;
-                                     },
-                                     std::min(1 + (keys.size() / kMostRequests), kMostRequests));
+  OrderedMap<size_t, bool> deletions(
+      CountTo(keys.size()),
+      [&](size_t i, size_t) {
+        store.Delete(folder + keys[i]);
+        return true;
+      },
+      std::min(1 + (keys.size() / kMostRequests), kMostRequests));
   while (deletions.Next()) {
   }
 }

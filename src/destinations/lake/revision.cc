@@ -191,9 +191,8 @@ Change Revision::Finish(Operation operation, const Edit& edit) {
   // Each holds a row group in memory.
   constexpr size_t kMostRewrites = 3;
   const size_t threads = std::min({groups_.size(), UsableCores(), kMostRewrites});
-  size_t next = 0;
   OrderedMap<size_t, std::vector<DataFile>> rewritten(
-      [&] { return next < groups_.size() ? std::optional(next++) : std::nullopt; },
+      CountTo(groups_.size()),
       [&](size_t group, size_t) { return Rewrite(groups_[group], edit, threads < UsableCores()); }, threads);
   while (const auto files = rewritten.Next()) std::ranges::copy(*files, std::back_inserter(change.added));
   return change;

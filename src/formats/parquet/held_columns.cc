@@ -5,12 +5,10 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
-#include <optional>
+#include <span>
 #include <utility>
 
 #include "base/arrow_status.h"
-#include "base/interrupt.h"
-#include "base/ordered_map.h"
 #include "io/scratch_batches.h"
 
 namespace lade {
@@ -43,6 +41,7 @@ void HeldColumns::Add(const arrow::RecordBatch& rows, int64_t bytes) {
   for (size_t i = 0; i < columns.size(); ++i) {
     bands_[i / kBandColumns].in_memory[i % kBandColumns].push_back(columns[i]);
   }
+  rows_ += rows.num_rows();
   memory_bytes_ += bytes + (kBytesPerArray * rows.num_columns());
   if (memory_bytes_ >= most_memory_bytes_) Spill();
 }
@@ -58,25 +57,15 @@ void HeldColumns::Spill() {
   memory_bytes_ = 0;
 }
 
-arrow::ArrayVector HeldColumns::TakeColumns(Band& band) const {
+HeldColumns::Taken HeldColumns::Take(size_t number) {
+  Band& band = bands_[number];
   for (size_t run = 0; run < band.on_disk.size(); ++run) {
     const arrow::ArrayVector columns = ReadBatch(scratch_, band.on_disk[run])->columns();
     for (size_t i = 0; i < columns.size(); ++i) {
       band.in_memory[i].insert(band.in_memory[i].begin() + static_cast<ptrdiff_t>(run), columns[i]);
     }
   }
-  return Joined(band.in_memory);
-}
-
-void HeldColumns::Drain(const std::function<void(const arrow::Array&)>& take) {
-  size_t next = 0;
-  OrderedMap<Band*, arrow::ArrayVector> ahead(
-      [&] { return next < bands_.size() ? std::optional(&bands_[next++]) : std::nullopt; },
-      [this](Band* band, size_t) { return TakeColumns(*band); }, 1);
-  while (const std::optional<arrow::ArrayVector> columns = ahead.Next()) {
-    ThrowIfInterrupted();
-    for (const std::shared_ptr<arrow::Array>& column : *columns) take(*column);
-  }
+  return {number * kBandColumns, arrow::RecordBatch::Make(band.schema, rows_, Joined(band.in_memory))};
 }
 
 }  // namespace lade

@@ -3,7 +3,6 @@
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <vector>
 
@@ -11,7 +10,8 @@
 
 namespace lade {
 
-// Takes rows batch by batch, and gives them back column by column. What passes `memory_bytes` waits on disk.
+// Takes rows batch by batch, and gives them back in bands of neighbouring columns. What passes `memory_bytes` waits on
+// disk.
 class HeldColumns {
  public:
   HeldColumns(arrow::FieldVector fields, int64_t memory_bytes);
@@ -20,11 +20,17 @@ class HeldColumns {
   void Add(const arrow::RecordBatch& rows, int64_t bytes);
   // With more rows, a few very large columns would take too much memory to give back.
   bool is_full() const { return is_full_; }
-  // Call it once, after at least one row.
-  void Drain(const std::function<void(const arrow::Array& column)>& take);
+  int64_t rows() const { return rows_; }
+  size_t bands() const { return bands_.size(); }
+
+  struct Taken {
+    size_t first_column;
+    std::shared_ptr<arrow::RecordBatch> columns;
+  };
+  // Once for each band, after at least one Add. Threads may take different bands at once.
+  Taken Take(size_t number);
 
  private:
-  // Neighbouring columns, which go to disk and come back together.
   struct Band {
     std::shared_ptr<arrow::Schema> schema;
     std::vector<arrow::ArrayVector> in_memory;  // By column.
@@ -33,10 +39,10 @@ class HeldColumns {
   };
 
   void Spill();
-  arrow::ArrayVector TakeColumns(Band& band) const;
 
   int64_t most_memory_bytes_;
   int64_t memory_bytes_ = 0;
+  int64_t rows_ = 0;
   bool is_full_ = false;
   std::vector<Band> bands_;
   Scratch scratch_;

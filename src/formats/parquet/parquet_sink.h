@@ -1,6 +1,7 @@
 #pragma once
 
 #include <arrow/io/interfaces.h>
+#include <parquet/exception.h>
 #include <parquet/properties.h>
 
 #include <exception>
@@ -41,6 +42,15 @@ class ParquetSink : public arrow::io::OutputStream {
   void Expect(const arrow::Status& status) const {
     if (failure_) std::rethrow_exception(failure_);
     Check(status);
+  }
+
+  // For those of Parquet's calls that throw.
+  template <typename Work>
+  auto Attempt(const Work& work) const try {
+    return work();
+  } catch (const parquet::ParquetException& error) {
+    if (failure_) std::rethrow_exception(failure_);
+    throw Error({}, error.what());
   }
 
  private:

@@ -1,18 +1,20 @@
 #include "formats/parquet/row_groups.h"
 
 #include <arrow/record_batch.h>
+#include <parquet/arrow/writer.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "base/arrow_size.h"
 #include "base/ordered_map.h"
+#include "formats/parquet/wide_file.h"
 
 namespace lade {
 namespace {
 
 // Encoding as batches come overlaps with reading, but keeps a dictionary for every column at once. Past this many they
-// no longer fit the cache, so a group's rows are held, and written column by column.
+// no longer fit the cache, so a group's rows are held, and encoded a few columns at a time.
 constexpr int kMostOpenColumns = 128;
 
 // Each column of each group has a dictionary of its own, and about 1 KiB in the footer, which is in memory until the
@@ -29,51 +31,58 @@ int64_t GroupBytesFor(int columns) {
 // With fewer, a group outgrows this only if it comes in very small batches.
 int64_t MemoryFor(int columns) { return int64_t{columns < kManyColumns ? 80 : 16} << 20U; }
 
+class NarrowFile : public GroupedFile {
+ public:
+  NarrowFile(std::shared_ptr<ParquetSink> sink, const arrow::Schema& schema,
+             std::shared_ptr<parquet::WriterProperties> properties, bool stores_arrow_schema)
+      : sink_(std::move(sink)) {
+    parquet::ArrowWriterProperties::Builder conversion;
+    if (stores_arrow_schema) conversion.store_schema();
+    // One thread encodes about as fast as two read, so further cores would otherwise wait for it.
+    conversion.set_use_threads(UsableCores() > 2);
+    auto opened = parquet::arrow::FileWriter::Open(schema, arrow::default_memory_pool(), sink_, std::move(properties),
+                                                   conversion.build());
+    sink_->Expect(opened.status());
+    writer_ = std::move(opened).MoveValueUnsafe();
+  }
+
+  void Add(const arrow::RecordBatch& rows, int64_t) override { sink_->Expect(writer_->WriteRecordBatch(rows)); }
+  void EndGroup() override { sink_->Expect(writer_->NewBufferedRowGroup()); }
+
+  std::shared_ptr<parquet::FileMetaData> Close() override {
+    sink_->Expect(writer_->Close());
+    return writer_->metadata();
+  }
+
+ private:
+  std::shared_ptr<ParquetSink> sink_;
+  std::unique_ptr<parquet::arrow::FileWriter> writer_;
+};
+
 }  // namespace
 
 RowGroupWriter::RowGroupWriter(ByteSink sink, const arrow::Schema& schema,
                                std::shared_ptr<parquet::WriterProperties> properties, int64_t most_held_bytes,
                                bool stores_arrow_schema)
     : sink_(std::make_shared<ParquetSink>(std::move(sink))),
-      group_bytes_(std::min(most_held_bytes, GroupBytesFor(schema.num_fields()))) {
-  parquet::ArrowWriterProperties::Builder conversion;
-  if (stores_arrow_schema) conversion.store_schema();
-  // One thread encodes about as fast as two read, so further cores would otherwise wait for it.
-  conversion.set_use_threads(UsableCores() > 2);
-  auto opened = parquet::arrow::FileWriter::Open(schema, arrow::default_memory_pool(), sink_, std::move(properties),
-                                                 conversion.build());
-  sink_->Expect(opened.status());
-  writer_ = std::move(opened).MoveValueUnsafe();
-}
+      file_(schema.num_fields() <= kMostOpenColumns
+                ? std::make_unique<NarrowFile>(sink_, schema, std::move(properties), stores_arrow_schema)
+                : OpenWideFile(sink_, schema, std::move(properties), stores_arrow_schema,
+                               MemoryFor(schema.num_fields()))),
+      group_bytes_(std::min(most_held_bytes, GroupBytesFor(schema.num_fields()))) {}
 
 // Otherwise Arrow's destructor would finish the file.
 RowGroupWriter::~RowGroupWriter() { static_cast<void>(sink_->Close()); }
 
 void RowGroupWriter::Append(const arrow::RecordBatch& rows) {
-  if (is_group_full()) EndGroup();
+  if (is_group_full()) {
+    file_->EndGroup();
+    held_bytes_ = 0;
+    ++written_groups_;
+  }
   const int64_t bytes = BytesOfRows(rows);
   held_bytes_ += bytes;
-  if (rows.num_columns() <= kMostOpenColumns) return sink_->Expect(writer_->WriteRecordBatch(rows));
-  if (!held_) held_ = std::make_unique<HeldColumns>(rows.schema()->fields(), MemoryFor(rows.num_columns()));
-  held_->Add(rows, bytes);
-}
-
-void RowGroupWriter::EndGroup() {
-  held_ ? WriteHeld() : sink_->Expect(writer_->NewBufferedRowGroup());
-  held_bytes_ = 0;
-  ++written_groups_;
-}
-
-void RowGroupWriter::WriteHeld() {
-  sink_->Expect(writer_->NewRowGroup());
-  held_->Drain([&](const arrow::Array& column) { sink_->Expect(writer_->WriteColumnChunk(column)); });
-  held_.reset();
-}
-
-std::shared_ptr<parquet::FileMetaData> RowGroupWriter::Close() {
-  if (held_) WriteHeld();
-  sink_->Expect(writer_->Close());
-  return writer_->metadata();
+  file_->Add(rows, bytes);
 }
 
 }  // namespace lade

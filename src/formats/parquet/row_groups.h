@@ -1,12 +1,12 @@
 #pragma once
 
 #include <arrow/type_fwd.h>
-#include <parquet/arrow/writer.h>
+#include <parquet/type_fwd.h>
 
 #include <cstdint>
 #include <memory>
 
-#include "formats/parquet/held_columns.h"
+#include "formats/parquet/grouped_file.h"
 #include "formats/parquet/parquet_sink.h"
 
 namespace lade {
@@ -22,23 +22,19 @@ class RowGroupWriter {
   RowGroupWriter& operator=(const RowGroupWriter&) = delete;
 
   void Append(const arrow::RecordBatch& rows);
-  std::shared_ptr<parquet::FileMetaData> Close();
+  std::shared_ptr<parquet::FileMetaData> Close() { return file_->Close(); }
 
   // The next batch starts another group.
-  bool is_group_full() const { return held_bytes_ >= group_bytes_ || (held_ && held_->is_full()); }
+  bool is_group_full() const { return held_bytes_ >= group_bytes_ || file_->is_group_full(); }
   int64_t held_bytes() const { return held_bytes_; }
   int64_t written_groups() const { return written_groups_; }
 
  private:
-  void EndGroup();
-  void WriteHeld();
-
   std::shared_ptr<ParquetSink> sink_;
-  std::unique_ptr<parquet::arrow::FileWriter> writer_;
+  std::unique_ptr<GroupedFile> file_;
   int64_t group_bytes_;
   int64_t held_bytes_ = 0;
   int64_t written_groups_ = 0;
-  std::unique_ptr<HeldColumns> held_;  // Of a wide table, once the group has a row.
 };
 
 }  // namespace lade
