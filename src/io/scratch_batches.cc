@@ -9,9 +9,8 @@
 #include "base/arrow_status.h"
 
 namespace lade {
-namespace {
 
-std::shared_ptr<arrow::Buffer> BufferOf(const arrow::RecordBatch& batch) {
+std::shared_ptr<arrow::Buffer> BufferOfBatch(const arrow::RecordBatch& batch) {
   constexpr int64_t kRoomForSchema = 4096;
   const auto bytes = Unwrap(arrow::io::BufferOutputStream::Create(BytesOfRows(batch) + kRoomForSchema));
   auto options = arrow::ipc::IpcWriteOptions::Defaults();
@@ -22,9 +21,7 @@ std::shared_ptr<arrow::Buffer> BufferOf(const arrow::RecordBatch& batch) {
   return Unwrap(bytes->Finish());
 }
 
-}  // namespace
-
-std::string BytesOfBatch(const arrow::RecordBatch& batch) { return BufferOf(batch)->ToString(); }
+std::string BytesOfBatch(const arrow::RecordBatch& batch) { return BufferOfBatch(batch)->ToString(); }
 
 std::shared_ptr<arrow::RecordBatch> BatchOfBytes(std::string bytes) {
   const auto stream = std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(std::move(bytes)));
@@ -32,7 +29,7 @@ std::shared_ptr<arrow::RecordBatch> BatchOfBytes(std::string bytes) {
 }
 
 Scratch::Extent AppendBatch(Scratch& scratch, const arrow::RecordBatch& batch) {
-  return scratch.Append(std::string_view(*BufferOf(batch)));
+  return scratch.Append(std::string_view(*BufferOfBatch(batch)));
 }
 
 std::shared_ptr<arrow::RecordBatch> ReadBatch(const Scratch& scratch, Scratch::Extent extent) {

@@ -10,6 +10,7 @@
 // Arrow batches that wait on disk, each with its own schema and dictionaries.
 namespace lade {
 
+std::shared_ptr<arrow::Buffer> BufferOfBatch(const arrow::RecordBatch& batch);
 std::string BytesOfBatch(const arrow::RecordBatch& batch);
 std::shared_ptr<arrow::RecordBatch> BatchOfBytes(std::string bytes);
 

@@ -2,13 +2,14 @@
 
 #include <arrow/array.h>
 #include <arrow/array/concatenate.h>
+#include <arrow/buffer.h>
 #include <arrow/record_batch.h>
 
 #include <algorithm>
 #include <span>
-#include <utility>
 
 #include "base/arrow_status.h"
+#include "base/ordered_map.h"
 #include "io/scratch_batches.h"
 
 namespace lade {
@@ -19,13 +20,16 @@ constexpr int64_t kMostBandBytes = int64_t{16} << 20U;
 // What Arrow's objects for one array take, beside its values.
 constexpr int64_t kBytesPerArray = 512;
 
-arrow::ArrayVector Joined(std::vector<arrow::ArrayVector>& columns) {
-  arrow::ArrayVector joined;
-  for (arrow::ArrayVector& pieces : columns) joined.push_back(Unwrap(arrow::Concatenate(std::exchange(pieces, {}))));
-  return joined;
-}
-
 }  // namespace
+
+std::shared_ptr<arrow::RecordBatch> HeldColumns::Band::Join() {
+  arrow::ArrayVector joined;
+  for (arrow::ArrayVector& pieces : in_memory) {
+    joined.push_back(Unwrap(arrow::Concatenate(pieces)));
+    pieces.clear();
+  }
+  return arrow::RecordBatch::Make(schema, joined[0]->length(), joined);
+}
 
 HeldColumns::HeldColumns(arrow::FieldVector fields, int64_t memory_bytes) : most_memory_bytes_(memory_bytes) {
   for (std::span rest(fields); !rest.empty();) {
@@ -47,10 +51,11 @@ void HeldColumns::Add(const arrow::RecordBatch& rows, int64_t bytes) {
 }
 
 void HeldColumns::Spill() {
-  for (Band& band : bands_) {
-    const arrow::ArrayVector columns = Joined(band.in_memory);
-    band.on_disk.push_back(
-        AppendBatch(scratch_, *arrow::RecordBatch::Make(band.schema, columns[0]->length(), columns)));
+  const auto pack = [this](size_t band, size_t) { return BufferOfBatch(*bands_[band].Join()); };
+  OrderedMap<size_t, std::shared_ptr<arrow::Buffer>> packed(CountTo(bands_.size()), pack, UsableCores());
+  for (size_t number = 0; const auto bytes = packed.Next(); ++number) {
+    Band& band = bands_[number];
+    band.on_disk.push_back(scratch_.Append(std::string_view(**bytes)));
     band.bytes_on_disk += band.on_disk.back().bytes;
     is_full_ = is_full_ || band.bytes_on_disk >= kMostBandBytes;
   }
@@ -65,7 +70,7 @@ HeldColumns::Taken HeldColumns::Take(size_t number) {
       band.in_memory[i].insert(band.in_memory[i].begin() + static_cast<ptrdiff_t>(run), columns[i]);
     }
   }
-  return {number * kBandColumns, arrow::RecordBatch::Make(band.schema, rows_, Joined(band.in_memory))};
+  return {number * kBandColumns, band.Join()};
 }
 
 }  // namespace lade

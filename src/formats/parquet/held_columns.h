@@ -36,6 +36,9 @@ class HeldColumns {
     std::vector<arrow::ArrayVector> in_memory;  // By column.
     std::vector<Scratch::Extent> on_disk;       // Its rows come before those in memory.
     int64_t bytes_on_disk = 0;
+
+    // Takes away what is in memory.
+    std::shared_ptr<arrow::RecordBatch> Join();
   };
 
   void Spill();
