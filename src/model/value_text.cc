@@ -1,10 +1,12 @@
 #include "model/value_text.h"
 
 #include <arrow/array.h>
+#include <fmt/compile.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <iterator>
 
@@ -29,6 +31,14 @@ void AppendWhole(int64_t value, std::string& out) {
   out.append(digits.data(), digits.size());
 }
 
+// Much faster than a format that is parsed for each value, and written straight into a string.
+template <typename Compiled, typename... Numbers>
+void AppendNumbers(std::string& out, const Compiled& format, Numbers... numbers) {
+  constexpr size_t kLongestNumberAndMark = 32;
+  std::array<char, kLongestNumberAndMark * sizeof...(Numbers)> text{};
+  out.append(text.data(), static_cast<size_t>(fmt::format_to(text.data(), format, numbers...) - text.data()));
+}
+
 template <typename T>
 void AppendFloating(T value, std::string& out) {
   if (std::isnan(value)) {
@@ -36,27 +46,26 @@ void AppendFloating(T value, std::string& out) {
   } else if (std::isinf(value)) {
     out += value < 0 ? "-Infinity" : "Infinity";
   } else {
-    fmt::format_to(std::back_inserter(out), "{}", value);
+    AppendNumbers(out, FMT_COMPILE("{}"), value);
   }
 }
 
 void AppendFraction(int64_t nanos, std::string& out) {
   if (nanos == 0) return;
-  fmt::format_to(std::back_inserter(out), ".{:09}", nanos);
+  AppendNumbers(out, FMT_COMPILE(".{:09}"), nanos);
   out.erase(out.find_last_not_of('0') + 1);
 }
 
 void AppendClock(int64_t nanos, std::string& out) {
   const int64_t seconds = nanos / kNanosPerSecond;
-  fmt::format_to(std::back_inserter(out), "{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  AppendNumbers(out, FMT_COMPILE("{:02}:{:02}:{:02}"), seconds / 3600, seconds / 60 % 60, seconds % 60);
   AppendFraction(nanos % kNanosPerSecond, out);
 }
 
 // Years before 1 are written as databases write them: counted backwards, with " BC" last.
 bool AppendCivil(int64_t days, std::string& out) {
   const CivilDate date = DateOf(days);
-  fmt::format_to(std::back_inserter(out), "{:04}-{:02}-{:02}", date.year > 0 ? date.year : 1 - date.year, date.month,
-                 date.day);
+  AppendNumbers(out, FMT_COMPILE("{:04}-{:02}-{:02}"), date.year > 0 ? date.year : 1 - date.year, date.month, date.day);
   return date.year <= 0;
 }
 
