@@ -67,6 +67,7 @@ enum class DateOrder : std::uint8_t { kUnsure, kDayFirst, kMonthFirst };
 struct Spelling {
   NumberStyle numbers = NumberStyle::kPoint;
   DateOrder dates = DateOrder::kUnsure;
+  bool point_is_doubtful = false;  // It may as well set thousands apart.
 };
 
 // Where a column's values come from.

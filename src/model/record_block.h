@@ -98,8 +98,8 @@ struct RecordBlock {
   BlockFormat format;
   std::vector<int64_t> row_numbers;     // One for each record.
   std::string_view numbering = "line";  // What those numbers count: "line", "row" or "record".
-  bool comma_delimited = false;
-  int64_t source_bytes = 0;  // How much of the source's stored size this block stands for.
+  char delimiter = 0;                   // Of a CSV file.
+  int64_t source_bytes = 0;             // How much of the source's stored size this block stands for.
 
   std::vector<BrokenRecord> broken;
   std::vector<Fault> faults;

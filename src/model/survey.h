@@ -59,6 +59,7 @@ struct ColumnSurvey {
     kRespelledDate = 1U << 16U,   // Any date that is not ISO.
     kPadded = 1U << 17U,
     kTypesDiffer = 1U << 18U,  // Typed files disagree past any widening.
+    kSemicolonDelimited = 1U << 19U,
   };
 
   Path path;

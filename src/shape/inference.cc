@@ -120,6 +120,10 @@ Spelling ChooseSpelling(const ColumnSurvey& column, const TableSurvey& table, co
     spelling.numbers = *settings.decimal_comma ? NumberStyle::kComma : NumberStyle::kPoint;
   } else {
     spelling.numbers = ChooseNumberStyle(column, table, type_is_known);
+    // Spreadsheets put semicolons between fields where the comma is the decimal mark.
+    spelling.point_is_doubtful = spelling.numbers == NumberStyle::kPoint && column.Has(kSemicolonDelimited) &&
+                                 column.Has(kPointOrGroup) && !column.Has(kOnlyPoint) &&
+                                 !SomeColumnShows(table, kPointNumber, kOnlyPoint);
   }
   if (column.Has(kOnlyDayFirst) != column.Has(kOnlyMonthFirst)) {
     spelling.dates = column.Has(kOnlyDayFirst) ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
@@ -180,6 +184,10 @@ std::vector<std::string> DescribeGuesses(const ColumnSurvey& column, const Spell
   }
   if (type.IsNumber() && column.Has(kOnlyComma | kCommaOrGroup) && spelling.numbers == NumberStyle::kComma) {
     notes.emplace_back("was read with a decimal comma; --decimal-point overrides that");
+  } else if (type.IsNumber() && spelling.point_is_doubtful) {
+    notes.emplace_back(
+        "was read with a decimal point, though its points may set thousands apart; --decimal-comma or "
+        "--decimal-point settles it");
   } else if (type.IsNumber() && column.Has(kGrouped | kCommaOrGroup) && spelling.numbers == NumberStyle::kPoint) {
     notes.emplace_back("was read as numbers with thousands set apart; --column NAME:text keeps them as written");
   } else if ((type.IsMoment() || type.kind == Kind::kDate) && column.Has(kRespelledDate)) {

@@ -161,7 +161,8 @@ Survey SurveyBlock(const RecordBlock& block, const SpellingSettings& settings) {
       ColumnSurvey& found = table_survey.Add(column.path);
       found.origin = column.origin;
       found.hidden = column.hidden;
-      if (block.comma_delimited) found.signs |= kCommaDelimited;
+      if (block.delimiter == ',') found.signs |= kCommaDelimited;
+      if (block.delimiter == ';') found.signs |= kSemicolonDelimited;
       found.nested = column.typed.nested ? column.typed.nested->type() : nullptr;
       if (column.typed.array) {
         found.typed = column.typed.type;

@@ -70,7 +70,29 @@ def test_a_quoted_comma_between_commas_may_be_a_list(read):
     assert "--decimal-comma" in table.warnings
 
 
+def test_a_point_before_three_digits_between_semicolons_is_read_as_written_with_a_warning(column):
+    values, warnings = column(["1.234", "12"])
+    assert values == [1.234, 12.0]
+    assert "--decimal-comma" in warnings
+
+
+PLAIN_POINTS = {
+    "between commas": ("a,b\n1.234,1\n", []),
+    "another value shows it": ("a;b\n1.234;1\n3.40;2\n", []),
+    "another column shows it": ("a;b\n1.234;3.40\n", []),
+    "the option says so": ("a;b\n1.234;1\n", ["--decimal-point"]),
+}
+
+
+@pytest.mark.parametrize(("text", "flags"), PLAIN_POINTS.values(), ids=PLAIN_POINTS)
+def test_a_point_that_is_not_in_doubt_gets_no_warning(read, text, flags):
+    table = read("t.csv", text, *flags)
+    assert table.column("a")[0] == 1.234
+    assert "--decimal" not in table.warnings
+
+
 SETTLED = {
+    "points between thousands": ("1.234", ["--decimal-comma"], 1234),
     "day first": ("03/04/2025", ["--date-format", "%d/%m/%Y"], date(2025, 4, 3)),
     "month first": ("03/04/2025", ["--date-format", "MM/DD/YYYY"], date(2025, 3, 4)),
     "short year": ("03.04.25", ["--date-format", "%d.%m.%y"], date(2025, 4, 3)),

@@ -33,7 +33,7 @@ class CsvDecoder {
         cells_(file.columns.size()),
         block_{.file = file.name,
                .format = kCsvBlock,
-               .comma_delimited = file.layout.dialect.delimiter == ',',
+               .delimiter = file.layout.dialect.delimiter,
                .source_bytes = chunk.source_bytes,
                .storage = {chunk.storage, arena_}} {
     // What a crash or an unfinished download leaves in space that was set aside for the file.
