@@ -31,12 +31,11 @@ void AppendWhole(int64_t value, std::string& out) {
   out.append(digits.data(), digits.size());
 }
 
-// Much faster than a format that is parsed for each value, and written straight into a string.
-template <typename Compiled, typename... Numbers>
-void AppendNumbers(std::string& out, const Compiled& format, Numbers... numbers) {
-  constexpr size_t kLongestNumberAndMark = 32;
-  std::array<char, kLongestNumberAndMark * sizeof...(Numbers)> text{};
-  out.append(text.data(), static_cast<size_t>(fmt::format_to(text.data(), format, numbers...) - text.data()));
+// For three numbers and their marks. A compiled format fills it faster than a parsed one fills a string.
+using ShortText = std::array<char, 64>;
+
+void AppendUntil(const ShortText& text, const char* end, std::string& out) {
+  out.append(text.data(), static_cast<size_t>(end - text.data()));
 }
 
 template <typename T>
@@ -46,26 +45,34 @@ void AppendFloating(T value, std::string& out) {
   } else if (std::isinf(value)) {
     out += value < 0 ? "-Infinity" : "Infinity";
   } else {
-    AppendNumbers(out, FMT_COMPILE("{}"), value);
+    ShortText text{};
+    AppendUntil(text, fmt::format_to(text.data(), FMT_COMPILE("{}"), value), out);
   }
 }
 
 void AppendFraction(int64_t nanos, std::string& out) {
   if (nanos == 0) return;
-  AppendNumbers(out, FMT_COMPILE(".{:09}"), nanos);
+  ShortText text{};
+  AppendUntil(text, fmt::format_to(text.data(), FMT_COMPILE(".{:09}"), nanos), out);
   out.erase(out.find_last_not_of('0') + 1);
 }
 
 void AppendClock(int64_t nanos, std::string& out) {
   const int64_t seconds = nanos / kNanosPerSecond;
-  AppendNumbers(out, FMT_COMPILE("{:02}:{:02}:{:02}"), seconds / 3600, seconds / 60 % 60, seconds % 60);
+  ShortText text{};
+  const char* end =
+      fmt::format_to(text.data(), FMT_COMPILE("{:02}:{:02}:{:02}"), seconds / 3600, seconds / 60 % 60, seconds % 60);
+  AppendUntil(text, end, out);
   AppendFraction(nanos % kNanosPerSecond, out);
 }
 
 // Years before 1 are written as databases write them: counted backwards, with " BC" last.
 bool AppendCivil(int64_t days, std::string& out) {
   const CivilDate date = DateOf(days);
-  AppendNumbers(out, FMT_COMPILE("{:04}-{:02}-{:02}"), date.year > 0 ? date.year : 1 - date.year, date.month, date.day);
+  ShortText text{};
+  const char* end = fmt::format_to(text.data(), FMT_COMPILE("{:04}-{:02}-{:02}"),
+                                   date.year > 0 ? date.year : 1 - date.year, date.month, date.day);
+  AppendUntil(text, end, out);
   return date.year <= 0;
 }
 

@@ -67,7 +67,7 @@ class StandInGroup : public parquet::RowGroupWriter::Contents {
   int current_column() const override { return static_cast<int>(begun_) - 1; }
   bool buffered() const override { return false; }
 
-  parquet::ColumnWriter* column(int) override { ThrowUnasked(); }
+  parquet::ColumnWriter* column(int /*number*/) override { ThrowUnasked(); }
   int64_t num_rows() const override { ThrowUnasked(); }
   int64_t total_bytes_written() const override { ThrowUnasked(); }
   int64_t total_compressed_bytes() const override { ThrowUnasked(); }
@@ -98,7 +98,7 @@ class StandInFile : public parquet::ParquetFileWriter::Contents {
   parquet::RowGroupWriter* AppendBufferedRowGroup() override { ThrowUnasked(); }
   int64_t num_rows() const override { ThrowUnasked(); }
   int num_row_groups() const override { ThrowUnasked(); }
-  void AddKeyValueMetadata(const std::shared_ptr<const arrow::KeyValueMetadata>&) override { ThrowUnasked(); }
+  void AddKeyValueMetadata(const std::shared_ptr<const arrow::KeyValueMetadata>& /*more*/) override { ThrowUnasked(); }
 
  private:
   Properties properties_;

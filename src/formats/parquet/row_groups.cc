@@ -46,7 +46,9 @@ class NarrowFile : public GroupedFile {
     writer_ = std::move(opened).MoveValueUnsafe();
   }
 
-  void Add(const arrow::RecordBatch& rows, int64_t) override { sink_->Expect(writer_->WriteRecordBatch(rows)); }
+  void Add(const arrow::RecordBatch& rows, int64_t /*bytes*/) override {
+    sink_->Expect(writer_->WriteRecordBatch(rows));
+  }
   void EndGroup() override { sink_->Expect(writer_->NewBufferedRowGroup()); }
 
   std::shared_ptr<parquet::FileMetaData> Close() override {
