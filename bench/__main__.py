@@ -23,7 +23,7 @@ from tests.harness.postgres_server import postgres_server
 
 
 def parse_arguments() -> argparse.Namespace:
-    jobs = "\n".join(f"  {name:<10}{job.__doc__}" for name, job in JOBS.items())
+    jobs = "\n".join(f"  {name:<12}{job.__doc__}" for name, job in JOBS.items())
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description=__doc__,
