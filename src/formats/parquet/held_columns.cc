@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <span>
 
+#include "base/arrow_size.h"
 #include "base/arrow_status.h"
 #include "base/ordered_map.h"
 #include "io/scratch_batches.h"
@@ -17,8 +18,6 @@ namespace {
 
 constexpr size_t kBandColumns = 8;
 constexpr int64_t kMostBandBytes = int64_t{16} << 20U;
-// What Arrow's objects for one array take, beside its values.
-constexpr int64_t kBytesPerArray = 512;
 
 }  // namespace
 

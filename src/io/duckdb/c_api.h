@@ -94,6 +94,7 @@ inline constexpr int kOutOfMemoryError = 33;
   X(void, destroy_error_data, ErrorData*)                                                                        \
   X(LogicalType, create_logical_type, TypeId)                                                                    \
   X(LogicalType, create_decimal_type, uint8_t, uint8_t)                                                          \
+  X(LogicalType, create_struct_type, LogicalType*, const char**, Index)                                          \
   X(TypeId, get_type_id, LogicalType)                                                                            \
   X(char*, logical_type_get_alias, LogicalType)                                                                  \
   X(void, logical_type_set_alias, LogicalType, const char*)                                                      \
@@ -103,6 +104,7 @@ inline constexpr int kOutOfMemoryError = 33;
   X(void, data_chunk_reset, Chunk)                                                                               \
   X(void, data_chunk_set_size, Chunk, Index)                                                                     \
   X(Vector, data_chunk_get_vector, Chunk, Index)                                                                 \
+  X(Vector, struct_vector_get_child, Vector, Index)                                                              \
   X(void*, vector_get_data, Vector)                                                                              \
   X(void, vector_ensure_validity_writable, Vector)                                                               \
   X(uint64_t*, vector_get_validity, Vector)                                                                      \
@@ -138,6 +140,7 @@ inline constexpr int kOutOfMemoryError = 33;
   X(void, scalar_function_add_parameter, ScalarFunction, LogicalType)                                            \
   X(void, scalar_function_set_return_type, ScalarFunction, LogicalType)                                          \
   X(void, scalar_function_set_special_handling, ScalarFunction)                                                  \
+  X(void, scalar_function_set_volatile, ScalarFunction)                                                          \
   X(void, scalar_function_set_extra_info, ScalarFunction, void*, void (*)(void*))                                \
   X(void, scalar_function_set_function, ScalarFunction, void (*)(CallInfo, Chunk, Vector))                       \
   X(State, register_scalar_function, ConnectionHandle, ScalarFunction)                                           \

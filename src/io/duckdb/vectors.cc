@@ -40,8 +40,9 @@ TypeId TypeIdOf(const Type& type) {
   }
 }
 
-void FillStrings(const arrow::BinaryArray& array, int64_t offset, int64_t rows, Strings strings, Vector vector) {
-  auto* values = static_cast<StringValue*>(C().vector_get_data(vector));
+void FillStrings(const arrow::BinaryArray& array, int64_t offset, int64_t rows, Strings strings, Vector vector,
+                 int64_t at) {
+  auto* values = static_cast<StringValue*>(C().vector_get_data(vector)) + at;
   for (int64_t i = 0; i < rows; ++i) {
     const std::string_view text = array.GetView(offset + i);
     StringValue& value = values[i];
@@ -49,7 +50,7 @@ void FillStrings(const arrow::BinaryArray& array, int64_t offset, int64_t rows, 
     if (text.size() <= value.bytes.size()) {
       std::ranges::copy(text, value.bytes.begin());
     } else if (strings == Strings::kCopy) {
-      C().vector_assign_string_element_len(vector, static_cast<Index>(i), text.data(), text.size());
+      C().vector_assign_string_element_len(vector, static_cast<Index>(at + i), text.data(), text.size());
     } else {
       const char* pointer = text.data();
       std::memcpy(value.bytes.data(), pointer, 4);
@@ -59,10 +60,13 @@ void FillStrings(const arrow::BinaryArray& array, int64_t offset, int64_t rows, 
 }
 
 // DuckDB keeps a decimal in the narrowest integer that its precision allows.
-void FillDecimals(const uint8_t* source, int64_t rows, int precision, uint8_t* out) {
-  int64_t width = 16;
-  if (precision <= 18) width = precision <= 9 ? 4 : 8;
-  if (precision <= 4) width = 2;
+int64_t DecimalWidth(int precision) {
+  if (precision <= 4) return 2;
+  if (precision <= 9) return 4;
+  return precision <= 18 ? 8 : 16;
+}
+
+void FillDecimals(const uint8_t* source, int64_t rows, int64_t width, uint8_t* out) {
   for (int64_t i = 0; i < rows; ++i) std::memcpy(out + (i * width), source + (i * 16), static_cast<size_t>(width));
 }
 
@@ -92,15 +96,15 @@ OwnedType LogicalTypeOf(const Type& type) {
   return logical;
 }
 
-void FillVector(const TypedArray& column, int64_t offset, int64_t rows, Strings strings, Vector vector) {
+void FillVector(const TypedArray& column, int64_t offset, int64_t rows, Strings strings, Vector vector, int64_t at) {
   const arrow::Array& array = *column.array;
   if (array.null_count() > 0) {
     C().vector_ensure_validity_writable(vector);
     arrow::internal::CopyBitmap(array.null_bitmap_data(), array.offset() + offset, rows,
-                                reinterpret_cast<uint8_t*>(C().vector_get_validity(vector)), 0);
+                                reinterpret_cast<uint8_t*>(C().vector_get_validity(vector)), at);
   }
   if (arrow::is_binary_like(array.type_id())) {
-    FillStrings(static_cast<const arrow::BinaryArray&>(array), offset, rows, strings, vector);
+    FillStrings(static_cast<const arrow::BinaryArray&>(array), offset, rows, strings, vector, at);
     return;
   }
   auto* out = static_cast<uint8_t*>(C().vector_get_data(vector));
@@ -109,15 +113,19 @@ void FillVector(const TypedArray& column, int64_t offset, int64_t rows, Strings 
   switch (column.type.kind) {
     case Kind::kBoolean:
       for (int64_t i = 0; i < rows; ++i)
-        out[i] = static_cast<const arrow::BooleanArray&>(array).Value(offset + i) ? 1 : 0;
+        out[at + i] = static_cast<const arrow::BooleanArray&>(array).Value(offset + i) ? 1 : 0;
       break;
-    case Kind::kDecimal: FillDecimals(values, rows, column.type.precision, out); break;
-    case Kind::kUuid: FillUuids(values, rows, out); break;
+    case Kind::kDecimal: {
+      const int64_t narrowed = DecimalWidth(column.type.precision);
+      FillDecimals(values, rows, narrowed, out + (at * narrowed));
+      break;
+    }
+    case Kind::kUuid: FillUuids(values, rows, out + (at * width)); break;
     case Kind::kInterval:
       FillIntervals(static_cast<const arrow::MonthDayNanoIntervalArray&>(array), offset, rows,
-                    reinterpret_cast<IntervalValue*>(out));
+                    reinterpret_cast<IntervalValue*>(out) + at);
       break;
-    default: std::memcpy(out, values, static_cast<size_t>(rows * width));
+    default: std::memcpy(out + (at * width), values, static_cast<size_t>(rows * width));
   }
 }
 

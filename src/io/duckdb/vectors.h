@@ -15,7 +15,7 @@ enum class Strings : std::uint8_t {
   kCopy,
 };
 
-// Puts `rows` values, at most kVectorSize, from `offset` on into a fresh vector.
-void FillVector(const TypedArray& column, int64_t offset, int64_t rows, Strings strings, Vector vector);
+// Puts `rows` values, from `offset` on, into a vector that is fresh from `at` on. It has room for kVectorSize.
+void FillVector(const TypedArray& column, int64_t offset, int64_t rows, Strings strings, Vector vector, int64_t at = 0);
 
 }  // namespace lade::duck

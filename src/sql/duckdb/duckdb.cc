@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/ordered_map.h"
 #include "base/text.h"
 #include "sql/duckdb/database_file.h"
 #include "sql/duckdb/duckdb_connection.h"
@@ -19,6 +20,9 @@ class FileConnection final : public DuckDbConnection {
   }
 
   void Commit() override { file_.Commit(session()); }
+
+ protected:
+  size_t InsertThreads() const override { return UsableCores(); }
 
  private:
   // The empty database that stands in for a missing file takes the name that the file would give.

@@ -47,7 +47,7 @@ std::unique_ptr<BulkLoader> DuckDbConnection::OpenBulk(const std::string& table,
   std::vector<std::string> names;
   names.reserve(columns.size());
   for (const Column& column : columns) names.push_back(column.name);
-  return OpenLoader(session_, fmt::format("{} ({})", table, dialect_.QuoteAll(names)), columns);
+  return OpenLoader(session_, fmt::format("{} ({})", table, dialect_.QuoteAll(names)), columns, InsertThreads());
 }
 
 // DuckDB cannot set a sequence, only draw from it.

@@ -29,6 +29,7 @@ class DuckDbConnection : public Connection {
   explicit DuckDbConnection(std::shared_ptr<const Database> database)
       : database_(std::move(database)), session_(*database_) {}
 
+  virtual size_t InsertThreads() const { return 1; }
   Session& session() { return session_; }
   void set_dialect(DuckDbDialect dialect) { dialect_ = std::move(dialect); }
 

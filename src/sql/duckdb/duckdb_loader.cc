@@ -3,88 +3,84 @@
 #include <arrow/array.h>
 #include <arrow/util/byte_size.h>
 
+#include <optional>
+
+#include "base/arrow_size.h"
 #include "io/duckdb/vectors.h"
+#include "sql/duckdb/group_inserter.h"
+#include "sql/duckdb/row_appender.h"
 
 namespace lade::duck {
 namespace {
 
-struct Rows : Payload {
+struct Block : Payload {
   FittedTable table;
 };
 
-class AppenderLoader : public BulkLoader {
+// Holds rows until there is a row group for each thread. Those that are too few, or too large to hold, are appended.
+class Loader : public BulkLoader {
  public:
-  AppenderLoader(Session& session, std::string target, const std::vector<Column>& columns)
-      : session_(session), target_(std::move(target)) {
+  Loader(Session& session, std::string target, const std::vector<Column>& columns, size_t threads)
+      : session_(session), target_(std::move(target)), threads_(static_cast<int64_t>(threads)) {
     for (const Column& column : columns) types_.push_back(owners_.emplace_back(LogicalTypeOf(column.type)).get());
   }
 
-  // Destroying an appender would write what it still holds.
-  ~AppenderLoader() override {
-    if (appender_.get() != nullptr) C().appender_clear(appender_.get());
-  }
-  AppenderLoader(const AppenderLoader&) = delete;
-  AppenderLoader& operator=(const AppenderLoader&) = delete;
-
   std::unique_ptr<Payload> Encode(FittedTable rows) const override {
-    auto payload = std::make_unique<Rows>();
+    auto payload = std::make_unique<Block>();
     for (const TypedArray& column : rows.columns) {
-      payload->bytes += static_cast<size_t>(arrow::util::TotalBufferSize(*column.array));
+      payload->bytes += static_cast<size_t>(kBytesPerArray + arrow::util::TotalBufferSize(*column.array));
     }
     payload->table = std::move(rows);
     return payload;
   }
 
   void Send(std::unique_ptr<Payload> payload) override {
-    if (appender_.get() == nullptr) Open();
-    const FittedTable& rows = static_cast<Rows&>(*payload).table;
-    for (int64_t offset = 0; offset < rows.rows; offset += kVectorSize) {
-      const int64_t count = std::min(kVectorSize, rows.rows - offset);
-      C().data_chunk_reset(chunk_.get());
-      for (size_t i = 0; i < rows.columns.size(); ++i) {
-        FillVector(rows.columns[i], offset, count, Strings::kBorrow, C().data_chunk_get_vector(chunk_.get(), i));
-      }
-      C().data_chunk_set_size(chunk_.get(), static_cast<Index>(count));
-      Check(C().append_data_chunk(appender_.get(), chunk_.get()));
-    }
-    // The appender counts rows only, however wide they are.
-    constexpr size_t kMostHeld = size_t{128} << 20U;
-    held_ += payload->bytes;
-    if (held_ > kMostHeld) Finish();
+    held_->Add(std::move(static_cast<Block&>(*payload).table), static_cast<int64_t>(payload->bytes));
+    if (!IsWorthHolding()) return AppendAll();
+    while (held_->rows() >= threads_ * kRowGroupRows) InsertGroups(threads_ * kRowGroupRows);
   }
 
   void Finish() override {
-    held_ = 0;
-    if (appender_.get() != nullptr) Check(C().appender_flush(appender_.get()));
+    held_->rows() > kRowGroupRows ? InsertGroups(held_->rows()) : AppendAll();
+    if (appender_) appender_->Flush();
   }
 
  private:
-  void Open() {
-    const std::string sql = "INSERT INTO " + target_ + " SELECT * FROM _stg_rows";
-    Check(C().appender_create_query(session_.handle(), sql.c_str(), types_.size(), types_.data(), "_stg_rows", nullptr,
-                                    appender_.address()));
-    *chunk_.address() = C().create_data_chunk(types_.data(), types_.size());
+  bool IsWorthHolding() const {
+    constexpr int64_t kMostRowBytes = 512;
+    // However few bytes its values have, DuckDB sets a block aside for each column on each thread.
+    constexpr size_t kMostColumns = 128;
+    return threads_ > 1 && types_.size() <= kMostColumns && held_->bytes() <= held_->rows() * kMostRowBytes;
   }
 
-  void Check(State state) const {
-    if (state == 0) return;
-    ThrowIfSet(C().appender_error_data(appender_.get()));
-    throw Error("DuckDB", "it did not take the rows");
+  void AppendAll() {
+    if (held_->rows() == 0) return;
+    if (!appender_) appender_.emplace(session_, target_, types_);
+    appender_->TakeAll(*held_);
+  }
+
+  void InsertGroups(int64_t rows) {
+    // It has earlier rows.
+    if (appender_) appender_->Flush();
+    if (!inserter_) inserter_.emplace(session_, target_, types_, held_);
+    inserter_->Take(rows);
   }
 
   Session& session_;
   std::string target_;
+  int64_t threads_;
   std::vector<OwnedType> owners_;
   std::vector<LogicalType> types_;
-  Owned<Appender, &Api::appender_destroy> appender_;
-  OwnedChunk chunk_;
-  size_t held_ = 0;
+  std::shared_ptr<HeldRows> held_ = std::make_shared<HeldRows>();
+  std::optional<RowAppender> appender_;
+  std::optional<GroupInserter> inserter_;
 };
 
 }  // namespace
 
-std::unique_ptr<BulkLoader> OpenLoader(Session& session, std::string target, const std::vector<Column>& columns) {
-  return std::make_unique<AppenderLoader>(session, std::move(target), columns);
+std::unique_ptr<BulkLoader> OpenLoader(Session& session, std::string target, const std::vector<Column>& columns,
+                                       size_t threads) {
+  return std::make_unique<Loader>(session, std::move(target), columns, threads);
 }
 
 }  // namespace lade::duck

@@ -9,7 +9,8 @@
 
 namespace lade::duck {
 
-// `target` is the table with its list of columns, ready to follow INSERT INTO.
-std::unique_ptr<BulkLoader> OpenLoader(Session& session, std::string target, const std::vector<Column>& columns);
+// `target` is the table with its list of columns, ready to follow INSERT INTO. Up to `threads` insert at once.
+std::unique_ptr<BulkLoader> OpenLoader(Session& session, std::string target, const std::vector<Column>& columns,
+                                       size_t threads);
 
 }  // namespace lade::duck
