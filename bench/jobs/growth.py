@@ -67,6 +67,8 @@ def rows_into_postgres(context: Context, source: Input, repeat: int) -> Growth:
 def into_parquet(context: Context, source: Path, rows: int) -> tuple[Command, Callable[[], None]]:
     file = context.scratch / "grown.parquet"
     file.unlink(missing_ok=True)
+    # The server would still be vacuuming the last job's rows, and the disk writing the input.
+    context.postgres.reset()
     return context.lade.load(source, file), lambda: expect("rows", pq.read_metadata(file).num_rows, rows)
 
 
