@@ -20,6 +20,7 @@ class HeldColumns {
   void Add(const arrow::RecordBatch& rows, int64_t bytes);
   // With more rows, a few very large columns would take too much memory to give back.
   bool is_full() const { return is_full_; }
+  bool has_spilled() const { return scratch_.size() > 0; }
   int64_t rows() const { return rows_; }
   size_t bands() const { return bands_.size(); }
 

@@ -1,6 +1,7 @@
 #include "formats/parquet/wide_file.h"
 
 #include <arrow/io/memory.h>
+#include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/file_writer.h>
@@ -63,7 +64,10 @@ class WideFile : public GroupedFile {
   bool is_group_full() const override { return held_ && held_->is_full(); }
 
   void EndGroup() override {
-    if (held_) sink_->Attempt([&] { WriteGroup(*held_); });
+    if (!held_) return;
+    // The threads that bring the rows back could not reuse what malloc keeps for those that read them.
+    if (held_->has_spilled()) arrow::system_memory_pool()->ReleaseUnused();
+    sink_->Attempt([&] { WriteGroup(*held_); });
     held_.reset();
   }
 

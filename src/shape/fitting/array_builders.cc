@@ -36,7 +36,7 @@ TypedArray StringsFrom(std::span<const Cell> cells, const Type& type) {
     }
   }
   offset[cells.size()] = static_cast<int32_t>(used);
-  return validity.Finish(type, {offsets, arrow::SliceBuffer(bytes, 0, static_cast<int64_t>(used))});
+  return validity.Finish(type, offsets, arrow::SliceBuffer(bytes, 0, static_cast<int64_t>(used)));
 }
 
 TypedArray RepeatString(std::string_view text, size_t rows) {
@@ -48,7 +48,7 @@ TypedArray RepeatString(std::string_view text, size_t rows) {
   uint8_t* out = bytes->mutable_data();
   if (total > 0) std::memcpy(out, text.data(), text.size());
   for (size_t done = text.size(); done < total; done *= 2) std::memcpy(out + done, out, std::min(done, total - done));
-  return Validity(rows).Finish(Type::Of(Kind::kText), {offsets, bytes});
+  return Validity(rows).Finish(Type::Of(Kind::kText), offsets, bytes);
 }
 
 TypedArray AllNull(const Type& type, size_t rows) {

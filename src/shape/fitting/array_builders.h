@@ -25,9 +25,8 @@ class Validity {
     arrow::bit_util::ClearBit(bits_->mutable_data(), static_cast<int64_t>(row));
   }
 
-  TypedArray Finish(const Type& type, std::vector<std::shared_ptr<arrow::Buffer>> buffers) {
-    buffers.insert(buffers.begin(), bits_);
-    return {type, arrow::MakeArray(arrow::ArrayData::Make(ArrowTypeOf(type), rows_, std::move(buffers)))};
+  TypedArray Finish(const Type& type, const auto&... buffers) {
+    return {type, arrow::MakeArray(arrow::ArrayData::Make(ArrowTypeOf(type), rows_, {bits_, buffers...}))};
   }
 
  private:
@@ -57,9 +56,9 @@ class FixedBuilder {
       const std::shared_ptr<arrow::Buffer> bits = Unwrap(arrow::AllocateEmptyBitmap(static_cast<int64_t>(rows_)));
       uint8_t* out = bits->mutable_data();
       for (size_t i = 0; i < rows_; ++i) out[i / 8] |= static_cast<uint8_t>(values_[i] << (i % 8));
-      return validity_.Finish(type, {bits});
+      return validity_.Finish(type, bits);
     }
-    return validity_.Finish(type, {buffer_});
+    return validity_.Finish(type, buffer_);
   }
 
  private:
