@@ -97,7 +97,7 @@ def test_a_run_that_was_cut_off_is_resumed_and_doubles_nothing(warehouse, server
     with warehouse.holding("a"):
         run = server.post("/pipelines/a/runs")
         for attempt, how in enumerate([signal.SIGKILL, signal.SIGTERM], start=1):
-            wait_until(lambda attempt=attempt: server.log_of(run).count(f"run {run['id']}") == attempt)
+            wait_until(lambda attempt=attempt: server.log_of(run).splitlines().count(f"run {run['id']}") == attempt)
             warehouse.await_held_load()
             server.stop(how)
             server.start()
