@@ -19,28 +19,12 @@ namespace {
 constexpr size_t kBandColumns = 8;
 constexpr int64_t kMostBandBytes = int64_t{16} << 20U;
 
-// Arrow's own way makes several objects for each piece, which costs more than copying a wide table's few rows.
-std::shared_ptr<arrow::Array> Joined(const arrow::ArrayVector& pieces) {
-  const std::shared_ptr<arrow::DataType>& type = pieces[0]->type();
-  const bool has_nulls = std::ranges::any_of(pieces, [](const auto& piece) { return piece->null_count() > 0; });
-  if (has_nulls || !arrow::is_numeric(type->id())) return Unwrap(arrow::Concatenate(pieces));
-  int64_t rows = 0;
-  for (const std::shared_ptr<arrow::Array>& piece : pieces) rows += piece->length();
-  const int64_t width = type->byte_width();
-  const std::shared_ptr<arrow::Buffer> values = Unwrap(arrow::AllocateBuffer(rows * width));
-  uint8_t* out = values->mutable_data();
-  for (const std::shared_ptr<arrow::Array>& piece : pieces) {
-    out = std::copy_n(piece->data()->GetValues<uint8_t>(1, piece->offset() * width), piece->length() * width, out);
-  }
-  return arrow::MakeArray(arrow::ArrayData::Make(type, rows, {nullptr, values}, 0));
-}
-
 }  // namespace
 
 std::shared_ptr<arrow::RecordBatch> HeldColumns::Band::Join() {
   arrow::ArrayVector joined;
   for (arrow::ArrayVector& pieces : in_memory) {
-    joined.push_back(Joined(pieces));
+    joined.push_back(Unwrap(arrow::Concatenate(pieces)));
     pieces.clear();
   }
   return arrow::RecordBatch::Make(schema, joined[0]->length(), joined);
