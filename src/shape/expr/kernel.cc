@@ -3,29 +3,12 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "io/duckdb/scalar_function.h"
 #include "io/duckdb/vectors.h"
 
 namespace lade::expr {
-namespace {
 
 using duck::C;
-
-struct Binding {
-  const Site* site;
-  Reasons* reasons;
-};
-
-void Invoke(duck::CallInfo info, duck::Chunk input, duck::Vector output) {
-  const auto& binding = *static_cast<const Binding*>(C().scalar_function_get_extra_info(info));
-  try {
-    Call call(*binding.site, input, output, *binding.reasons);
-    binding.site->kernel(call);
-  } catch (const std::exception& error) {
-    C().scalar_function_set_error(info, error.what());
-  }
-}
-
-}  // namespace
 
 Call::Call(const Site& site, duck::Chunk input, duck::Vector output, Reasons& reasons)
     : site_(site),
@@ -57,19 +40,18 @@ bool Call::Fail(size_t i, std::string_view problem) {
 }
 
 void Register(const Site& site, Reasons& reasons, duck::Session& session) {
-  const duck::Owned<duck::ScalarFunction, &duck::Api::destroy_scalar_function> owner(C().create_scalar_function());
-  duck::ScalarFunction function = owner.get();
-  C().scalar_function_set_name(function, site.name.c_str());
-  C().scalar_function_add_parameter(function, duck::LogicalTypeOf(Type::Of(Kind::kInt64)).get());
-  for (const Type& type : site.parameters) {
-    C().scalar_function_add_parameter(function, duck::LogicalTypeOf(CarrierOf(type)).get());
-  }
-  C().scalar_function_set_return_type(function, duck::LogicalTypeOf(CarrierOf(site.result)).get());
-  C().scalar_function_set_special_handling(function);
-  C().scalar_function_set_extra_info(function, new Binding{&site, &reasons},
-                                     [](void* binding) { delete static_cast<Binding*>(binding); });
-  C().scalar_function_set_function(function, Invoke);
-  if (C().register_scalar_function(session.handle(), function) != 0) throw Error("DuckDB", "cannot add a function");
+  std::vector<Type> parameters = {Type::Of(Kind::kInt64)};
+  for (const Type& type : site.parameters) parameters.push_back(CarrierOf(type));
+  const duck::OwnedType result = duck::LogicalTypeOf(CarrierOf(site.result));
+  const auto body = [&site, &reasons](duck::Chunk input, duck::Vector output) {
+    Call call(site, input, output, reasons);
+    site.kernel(call);
+  };
+  duck::AddScalarFunction(session, {.name = site.name,
+                                    .parameters = std::move(parameters),
+                                    .result = result.get(),
+                                    .takes_nulls = true,
+                                    .body = body});
 }
 
 }  // namespace lade::expr

@@ -6,16 +6,10 @@
 #include <span>
 #include <utility>
 
-#include "io/duckdb/vectors.h"
+#include "io/duckdb/scalar_function.h"
 
 namespace lade::duck {
 namespace {
-
-// DuckDB keeps a function for as long as the database is open.
-struct Offer {
-  size_t columns;
-  std::weak_ptr<const HeldRows> held;
-};
 
 std::string NewFunctionName() {
   static std::atomic<int64_t> made = 0;
@@ -32,23 +26,17 @@ OwnedType RowTypeOf(std::vector<LogicalType>& types) {
   return OwnedType(C().create_struct_type(types.data(), pointers.data(), types.size()));
 }
 
-void FillRows(const Offer& offer, std::span<const int64_t> numbers, Vector rows) {
-  const std::shared_ptr<const HeldRows> held = offer.held.lock();
-  std::vector<Vector> columns(offer.columns);
+void GiveRows(const HeldRows* held, size_t width, Chunk input, Vector rows) {
+  const std::span numbers(static_cast<const int64_t*>(C().vector_get_data(C().data_chunk_get_vector(input, 0))),
+                          C().data_chunk_get_size(input));
+  std::vector<Vector> columns(width);
   for (size_t i = 0; i < columns.size(); ++i) columns[i] = C().struct_vector_get_child(rows, i);
   for (size_t at = 0, end = 0; at < numbers.size(); at = end) {
     for (end = at + 1; end < numbers.size() && numbers[end] == numbers[end - 1] + 1;) ++end;
-    if (!held || numbers[at] < 0 || numbers[end - 1] >= held->rows()) throw Error({}, "no such row is being loaded");
+    if (held == nullptr || numbers[at] < 0 || numbers[end - 1] >= held->rows())
+      throw Error({}, "no such row is being loaded");
     held->Fill(numbers[at], static_cast<int64_t>(end - at), columns, static_cast<int64_t>(at));
   }
-}
-
-void GiveRows(CallInfo info, Chunk input, Vector output) try {
-  const auto* numbers = static_cast<const int64_t*>(C().vector_get_data(C().data_chunk_get_vector(input, 0)));
-  FillRows(*static_cast<const Offer*>(C().scalar_function_get_extra_info(info)),
-           {numbers, C().data_chunk_get_size(input)}, output);
-} catch (const std::exception& error) {
-  C().scalar_function_set_error(info, error.what());
 }
 
 }  // namespace
@@ -56,17 +44,17 @@ void GiveRows(CallInfo info, Chunk input, Vector output) try {
 GroupInserter::GroupInserter(Session& session, std::string target, std::vector<LogicalType> types,
                              std::shared_ptr<HeldRows> held)
     : session_(session), target_(std::move(target)), function_(NewFunctionName()), held_(std::move(held)) {
-  const Owned<ScalarFunction, &Api::destroy_scalar_function> owner(C().create_scalar_function());
-  ScalarFunction function = owner.get();
-  C().scalar_function_set_name(function, function_.c_str());
-  C().scalar_function_add_parameter(function, LogicalTypeOf(Type::Of(Kind::kInt64)).get());
-  C().scalar_function_set_return_type(function, RowTypeOf(types).get());
-  // Otherwise the planner would be free to call it once for each column.
-  C().scalar_function_set_volatile(function);
-  C().scalar_function_set_extra_info(function, new Offer{types.size(), held_},
-                                     [](void* offer) { delete static_cast<Offer*>(offer); });
-  C().scalar_function_set_function(function, GiveRows);
-  if (C().register_scalar_function(session.handle(), function) != 0) throw Error("DuckDB", "cannot add a function");
+  const OwnedType row = RowTypeOf(types);
+  // The function outlives the load, and must not keep its rows.
+  const auto body = [rows = std::weak_ptr(held_), width = types.size()](Chunk input, Vector output) {
+    GiveRows(rows.lock().get(), width, input, output);
+  };
+  // Unless it is volatile, the planner is free to call it once for each column.
+  AddScalarFunction(session, {.name = function_,
+                              .parameters = {Type::Of(Kind::kInt64)},
+                              .result = row.get(),
+                              .is_volatile = true,
+                              .body = body});
 }
 
 void GroupInserter::Take(int64_t count) {
