@@ -103,6 +103,13 @@ def test_truncating_makes_dates_of_finer_timestamps(export):
     assert column_of(export) == [datetime(2031, 1, 1, 0, 0, 0, 1000)]
 
 
+def test_rows_of_many_blocks_keep_their_order_and_numbers(export):
+    texts = [f"row {n:x<{10 + n % 1000}}" for n in range(20_000)]
+    export("text\n" + "\n".join(texts), "out.xlsx")
+    cells = [(cell.row, cell.value) for cell in sheet_of(export)["A"][1:]]
+    assert cells == list(enumerate(texts, 2))
+
+
 def test_too_long_a_cell_is_refused_with_its_length(export):
     export(pa.table({"v": ["x" * 32_767]}), "out.xlsx")
     error = export(pa.table({"v": ["a", "😀" * 16_384]}), "out.xlsx", exit=1).error

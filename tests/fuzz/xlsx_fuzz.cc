@@ -1,9 +1,14 @@
+#include <arrow/buffer.h>
+#include <arrow/io/memory.h>
+#include <fmt/format.h>
 #include <zip.h>
 
 #include <array>
 #include <vector>
 
+#include "base/error.h"
 #include "base/text.h"
+#include "formats/xlsx/workbook.h"
 #include "support.h"
 
 namespace {
@@ -31,6 +36,24 @@ std::string Zip(const std::vector<std::string>& contents) {
   return bytes;
 }
 
+// The first sheet's cells, and then any error.
+std::string Spelled(const std::string& zip, size_t stretch_bytes) {
+  std::string out;
+  try {
+    const auto book = lade::Workbook::Open(std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(zip)),
+                                           "fuzz.xlsx", stretch_bytes);
+    if (book->sheets().empty()) return out;
+    const auto sheet = book->Read(0);
+    for (lade::SheetRow row; sheet->Next(row);) {
+      out += fmt::format("\n{}", row.number);
+      for (const lade::SheetCell& cell : row.cells) (out += static_cast<char>(cell.kind)) += cell.text;
+    }
+  } catch (const lade::Error& error) {
+    out += error.what();
+  }
+  return out;
+}
+
 }  // namespace
 
 // The input is a workbook. As a changed zip seldom passes its checksums, it may also be the text of the parts in the
@@ -38,6 +61,10 @@ std::string Zip(const std::vector<std::string>& contents) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view text = lade::fuzz::AsText(data, size);
   const bool is_whole = text.empty() || text.starts_with("PK");
-  lade::fuzz::ReadAndCheck("fuzz.xlsx", is_whole ? std::string(text) : Zip(lade::Split(text, '~')));
+  const std::string zip = is_whole ? std::string(text) : Zip(lade::Split(text, '~'));
+  lade::fuzz::ReadAndCheck("fuzz.xlsx", zip);
+  // A damaged archive is left out, since reading ahead finds its damage sooner.
+  lade::fuzz::Require(is_whole || Spelled(zip, 1 + (size % 64)) == Spelled(zip, size + 1),
+                      "cutting a sheet changes nothing");
   return 0;
 }

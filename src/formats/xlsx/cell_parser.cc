@@ -87,14 +87,14 @@ void CellParser::SpellStored(std::string_view stored, SheetCell& cell) {
   throw Damaged("a cell has the unknown type " + Excerpt(type()));
 }
 
-void CellParser::SpellShared(std::string_view stored, SheetCell& cell) const {
+void CellParser::SpellShared(std::string_view stored, SheetCell& cell) {
   const int64_t index = ParseWhole(stored).value_or(-1);
   const auto count = static_cast<int64_t>(context_.strings->size());
   if (index < 0 || index >= count) {
     throw Damaged(fmt::format("the string index {} is out of range, in a table of {}", Excerpt(stored),
                               Counted(count, "string")));
   }
-  context_.strings->Get(static_cast<uint64_t>(index), cell.text);
+  strings_.Get(static_cast<uint64_t>(index), cell.text);
 }
 
 // Without its style there is no telling whether a number is a date. Style 0 needs no styles part.

@@ -24,7 +24,7 @@ struct CellContext {
 // Turns the events inside one <c> element after another into values.
 class CellParser final : public XmlHandler {
  public:
-  explicit CellParser(CellContext& context) : context_(context) {}
+  explicit CellParser(const CellContext& context) : context_(context), strings_(*context.strings) {}
 
   void Begin(const XmlElement& cell);
   void OnStart(const XmlElement& element) override;
@@ -42,10 +42,11 @@ class CellParser final : public XmlHandler {
   std::string_view type() const { return type_; }
   bool HasStoredValue() const;
   void SpellStored(std::string_view stored, SheetCell& cell);
-  void SpellShared(std::string_view stored, SheetCell& cell) const;
+  void SpellShared(std::string_view stored, SheetCell& cell);
   NumberFormat Format() const;
 
-  CellContext& context_;
+  const CellContext& context_;
+  SharedStrings::Reader strings_;
   int child_depth_ = 0;
   Child child_ = Child::kOther;
   std::string type_;

@@ -39,11 +39,6 @@ void SpillBuffer::Append(std::string_view bytes) {
   unwritten_.clear();
 }
 
-void SpillBuffer::Finish() {
-  Write(unwritten_);
-  if (file_ >= 0) cache_.resize(kCachedPages);
-}
-
 void SpillBuffer::Write(std::string_view bytes) {
   while (!bytes.empty()) {
     if (file_ < 0) file_ = CreateUnnamedFile();
@@ -53,24 +48,26 @@ void SpillBuffer::Write(std::string_view bytes) {
   }
 }
 
-void SpillBuffer::Read(uint64_t offset, size_t size, char* out) {
+void SpillBuffer::Reader::Read(uint64_t offset, size_t size, char* out) {
+  const std::string_view head = buffer_.head_;
   for (size_t done = 0; done < size;) {
     const uint64_t at = offset + done;
-    const std::string_view bytes =
-        at < head_.size() ? std::string_view(head_).substr(at) : SpilledFrom(at - head_.size());
+    const std::string_view bytes = at < head.size() ? head.substr(at) : SpilledFrom(at - head.size());
     done += bytes.copy(out + done, size - done);
   }
 }
 
 // The file's bytes from `offset` to the end of its page.
-std::string_view SpillBuffer::SpilledFrom(uint64_t offset) {
+std::string_view SpillBuffer::Reader::SpilledFrom(uint64_t offset) {
+  cache_.resize(kCachedPages);
   const uint64_t number = offset / kPageBytes;
   Page& page = cache_[number % kCachedPages];
   if (page.bytes.empty() || page.number != number) {
     const uint64_t start = number * kPageBytes;
-    page.bytes.resize(std::min<uint64_t>(kPageBytes, size_ - head_.size() - start));
+    page.bytes.resize(std::min<uint64_t>(kPageBytes, buffer_.size_ - buffer_.head_.size() - start));
     page.number = number;
-    if (pread(file_, page.bytes.data(), page.bytes.size(), static_cast<off_t>(start)) != std::ssize(page.bytes)) {
+    if (pread(buffer_.file_, page.bytes.data(), page.bytes.size(), static_cast<off_t>(start)) !=
+        std::ssize(page.bytes)) {
       page.bytes.clear();
       throw SystemError({}, "cannot read a temporary file");
     }

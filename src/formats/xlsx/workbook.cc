@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "formats/xlsx/damage.h"
 #include "formats/xlsx/relationships.h"
-#include "formats/xlsx/sheet_parser.h"
+#include "formats/xlsx/sheet_stretches.h"
 
 namespace lade::xlsx {
 namespace {
@@ -42,8 +42,12 @@ std::string FindWorkbookPart(ZipArchive& archive) {
 
 class ZippedWorkbook final : public Workbook {
  public:
-  ZippedWorkbook(std::shared_ptr<arrow::io::RandomAccessFile> file, std::string name)
-      : name_(std::move(name)), archive_(std::move(file)), part_(FindWorkbookPart(archive_)), links_(archive_, part_) {
+  ZippedWorkbook(std::shared_ptr<arrow::io::RandomAccessFile> file, std::string name, size_t stretch_bytes)
+      : name_(std::move(name)),
+        stretch_bytes_(stretch_bytes),
+        archive_(std::move(file)),
+        part_(FindWorkbookPart(archive_)),
+        links_(archive_, part_) {
     ForEachElement(archive_.Open(part_), "workbook", [this](const XmlElement& element) {
       if (element.depth == 2 && element.name == "workbookPr") ReadDateSystem(element);
       if (element.depth == 3 && element.name == "sheet") AddSheet(element);
@@ -56,7 +60,7 @@ class ZippedWorkbook final : public Workbook {
     const std::string place = fmt::format("{}, sheet {}", name_, Excerpt(sheets_.at(sheet).name));
     try {
       if (!context_.strings) LoadContext();
-      return ParseSheet(archive_.Open(sheet_parts_[sheet]), context_, place);
+      return ReadInStretches(archive_.Open(sheet_parts_[sheet]), context_, place, stretch_bytes_);
     } catch (const Error& error) {
       throw Placed(error, place);
     }
@@ -86,11 +90,12 @@ class ZippedWorkbook final : public Workbook {
   void LoadContext() {
     if (const auto styles = links_.PartOfType("styles")) context_.formats = ReadNumberFormats(archive_.Open(*styles));
     const std::optional<std::string> strings = links_.PartOfType("sharedStrings");
-    context_.strings =
-        strings ? std::make_unique<SharedStrings>(archive_.Open(*strings)) : std::make_unique<SharedStrings>();
+    context_.strings = strings ? std::make_unique<SharedStrings>(archive_.Open(*strings), stretch_bytes_)
+                               : std::make_unique<SharedStrings>();
   }
 
   std::string name_;
+  size_t stretch_bytes_;
   ZipArchive archive_;
   std::string part_;
   Relationships links_;
@@ -104,10 +109,11 @@ class ZippedWorkbook final : public Workbook {
 
 namespace lade {
 
-std::unique_ptr<Workbook> Workbook::Open(std::shared_ptr<arrow::io::RandomAccessFile> file, const std::string& name) {
+std::unique_ptr<Workbook> Workbook::Open(std::shared_ptr<arrow::io::RandomAccessFile> file, const std::string& name,
+                                         size_t stretch_bytes) {
   try {
     xlsx::CheckSignature(*file);
-    return std::make_unique<xlsx::ZippedWorkbook>(std::move(file), name);
+    return std::make_unique<xlsx::ZippedWorkbook>(std::move(file), name, stretch_bytes);
   } catch (const Error& error) {
     throw xlsx::Placed(error, name);
   }

@@ -38,7 +38,9 @@ struct SheetInfo {
 // An .xlsx file. A damaged one, or one past a limit, throws an Error that names it.
 class Workbook {
  public:
-  static std::unique_ptr<Workbook> Open(std::shared_ptr<arrow::io::RandomAccessFile> file, const std::string& name);
+  // `stretch_bytes` is how much XML a core parses at a time. What is read does not depend on it.
+  static std::unique_ptr<Workbook> Open(std::shared_ptr<arrow::io::RandomAccessFile> file, const std::string& name,
+                                        size_t stretch_bytes = size_t{128} << 10U);
   virtual ~Workbook() = default;
 
   // Worksheets in tab order.

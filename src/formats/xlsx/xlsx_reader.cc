@@ -29,6 +29,19 @@ std::vector<std::string> TextsOf(const SheetRow& row) {
   return texts;
 }
 
+void FillBlock(const std::vector<SheetRow>& rows, const GridColumns& columns, RecordBlock& block) {
+  const auto arena = std::make_shared<Arena>();
+  std::vector<std::vector<Cell>> cells(columns.size(), std::vector(rows.size(), Cell{.kind = CellKind::kNull}));
+  for (const SheetRow& row : rows) {
+    for (size_t i = 0; i < row.cells.size(); ++i) {
+      cells[i][block.row_numbers.size()] = Cell::Of(row.cells[i].kind, arena->Keep(row.cells[i].text));
+    }
+    block.row_numbers.push_back(row.number);
+  }
+  block.storage = {arena};
+  columns.Fill(std::move(cells), block);
+}
+
 class XlsxReader : public FilePieces {
  public:
   XlsxReader(std::unique_ptr<Workbook> book, const InputFile& file, int64_t rows_loaded, ReadContext& context)
@@ -54,7 +67,17 @@ class XlsxReader : public FilePieces {
     if (width == 0 || (std::exchange(started_, true) && rows.empty())) return std::nullopt;
     // A value to the right of the header gets a column named by its position.
     header_.resize(width);
-    return [block = MakeBlock(rows)]() mutable { return std::move(block); };
+    GridColumns columns(header_, context_.settings.header_row != 0, context_, name_);
+    RecordBlock block{.file = name_,
+                      .format = kXlsxBlock,
+                      .numbering = "row",
+                      .source_bytes = ReadAhead(1) ? 0 : std::exchange(unreported_bytes_, 0)};
+    return [rows = std::move(rows), columns = std::move(columns), block = std::move(block),
+            &settings = context_.settings]() mutable {
+      FillBlock(std::exchange(rows, {}), columns, block);
+      ApplyNullMarkers(settings.null_markers, block);
+      return std::move(block);
+    };
   }
 
  private:
@@ -135,26 +158,6 @@ class XlsxReader : public FilePieces {
     }
     header_ = TextsOf(ahead_.front());
     ahead_.pop_front();
-  }
-
-  RecordBlock MakeBlock(const std::vector<SheetRow>& rows) {
-    const GridColumns columns(header_, context_.settings.header_row != 0, context_, name_);
-    const auto arena = std::make_shared<Arena>();
-    RecordBlock block{.file = name_,
-                      .format = kXlsxBlock,
-                      .numbering = "row",
-                      .source_bytes = ReadAhead(1) ? 0 : std::exchange(unreported_bytes_, 0),
-                      .storage = {arena}};
-    std::vector<std::vector<Cell>> cells(columns.size(), std::vector(rows.size(), Cell{.kind = CellKind::kNull}));
-    for (const SheetRow& row : rows) {
-      for (size_t i = 0; i < row.cells.size(); ++i) {
-        cells[i][block.row_numbers.size()] = Cell::Of(row.cells[i].kind, arena->Keep(row.cells[i].text));
-      }
-      block.row_numbers.push_back(row.number);
-    }
-    columns.Fill(std::move(cells), block);
-    ApplyNullMarkers(context_.settings.null_markers, block);
-    return block;
   }
 
   std::string name_;

@@ -4,9 +4,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
+#include <future>
 #include <optional>
 
 #include "base/error.h"
+#include "base/ordered_map.h"
 #include "base/text.h"
 #include "formats/xlsx/cell_writer.h"
 #include "formats/xlsx/package_parts.h"
@@ -26,8 +29,11 @@ struct LongCell {
   size_t length = 0;
 };
 
+// One for each row, with marks for its number.
+using RowsXml = std::vector<std::string>;
+
 struct WrittenRows : EncodedRows {
-  std::vector<std::string> xml;  // One for each row, with marks for its number.
+  std::shared_ptr<RowsXml> xml = std::make_shared<RowsXml>();
   std::vector<xlsx::ColumnNotes> notes;
   std::optional<LongCell> long_cell;  // The first that is too long.
 };
@@ -52,10 +58,22 @@ std::unique_ptr<WrittenRows> SpellRows(const WorkbookSetup& setup, int64_t count
       const size_t length = append(cells[i], row, i, xml);
       if (length > xlsx::kMostCellCharacters && !rows->long_cell) rows->long_cell = {row, i, length};
     }
-    rows->xml.push_back(xml += "</row>");
+    rows->xml->push_back(xml += "</row>");
   }
   for (const CellWriter& column : cells) rows->notes.push_back(column.notes());
   return rows;
+}
+
+Deflated PackRows(const std::shared_ptr<const RowsXml>& rows, int64_t rows_before) {
+  std::string xml;
+  for (std::string_view row : *rows) {
+    const fmt::format_int number(++rows_before);
+    for (size_t mark = 0; (mark = row.find(kRowMark)) != std::string_view::npos; row.remove_prefix(mark + 1)) {
+      xml.append(row.substr(0, mark)).append(number.data(), number.size());
+    }
+    xml += row;
+  }
+  return Deflate(xml);
 }
 
 class WorkbookFile : public FileWriter {
@@ -85,7 +103,8 @@ class WorkbookFile : public FileWriter {
                               sheet_.has_header ? " and a header" : "", Grouped(kMostSheetRows)),
                   "write Parquet or CSV, or keep fewer rows with `where`");
     }
-    Pack(xlsx::SheetEnd(sheet_));
+    AwaitPacking(0);
+    Store(Deflate(xlsx::SheetEnd(sheet_)));
     const Deflated start = Deflate(xlsx::SheetStart(sheet_));
     DeflateTotals totals = start.totals;
     totals.Add(totals_);
@@ -113,21 +132,19 @@ class WorkbookFile : public FileWriter {
       sheet_.widths[i] = std::max(sheet_.widths[i], rows.notes[i].width);
       kept_as_text_[i] += rows.notes[i].kept_as_text;
     }
-    std::string xml;
-    for (std::string_view row : rows.xml) {
-      // Rows past the limit are only counted, so that the refusal can say how many there are.
-      if (++sheet_.rows > kMostSheetRows) continue;
-      const fmt::format_int number(sheet_.rows);
-      for (size_t mark = 0; (mark = row.find(kRowMark)) != std::string_view::npos; row.remove_prefix(mark + 1)) {
-        xml.append(row.substr(0, mark)).append(number.data(), number.size());
-      }
-      xml += row;
-    }
-    Pack(xml);
+    const int64_t rows_before = std::exchange(sheet_.rows, sheet_.rows + std::ssize(*rows.xml));
+    // Rows past the limit are only counted, so that the refusal can say how many there are.
+    if (sheet_.rows > kMostSheetRows) return;
+    // Deflating takes longest, but cannot begin until the rows have their numbers.
+    packing_.push_back(std::async(std::launch::async, PackRows, rows.xml, rows_before));
+    AwaitPacking(UsableCores());
   }
 
-  void Pack(std::string_view xml) {
-    const Deflated deflated = Deflate(xml);
+  void AwaitPacking(size_t most_left) {
+    for (; packing_.size() > most_left; packing_.pop_front()) Store(packing_.front().get());
+  }
+
+  void Store(const Deflated& deflated) {
     packed_.Append(deflated.bytes);
     totals_.Add(deflated.totals);
   }
@@ -149,6 +166,7 @@ class WorkbookFile : public FileWriter {
   ByteSink sink_;
   xlsx::SheetOutline sheet_;
   std::vector<int64_t> kept_as_text_;
+  std::deque<std::future<Deflated>> packing_;
   Spool packed_;
   DeflateTotals totals_;
 };

@@ -48,8 +48,8 @@ void XmlParser::Dispatch(void* self, Arguments... arguments) {
   }
 }
 
-XmlParser::XmlParser(ZipPart part, std::string_view root, XmlHandler& handler, const XmlLimit& limit)
-    : part_(std::move(part)), root_(root), handler_(handler), limit_(limit) {
+XmlParser::XmlParser(XmlInput input, std::string_view root, XmlHandler& handler, const XmlLimit& limit)
+    : input_(std::move(input)), root_(root), handler_(handler), limit_(limit) {
   memory_.ChargeOnThisThread();
   parser_.reset(XML_ParserCreate_MM(nullptr, XmlMemory::Suite(), nullptr));
   if (!parser_) throw std::bad_alloc();
@@ -83,12 +83,12 @@ XML_Status XmlParser::Feed() {
   if (bytes_under_limit_ > limit_.bytes) {
     throw Error(
         {},
-        fmt::format("{} is larger than the limit of {} MiB, in {}", limit_.stretch, limit_.bytes >> 20U, part_.name()),
+        fmt::format("{} is larger than the limit of {} MiB, in {}", limit_.stretch, limit_.bytes >> 20U, input_.name()),
         kSaveAgain);
   }
   auto* buffer = static_cast<char*>(XML_GetBuffer(parser_.get(), kChunkBytes));
   if (buffer == nullptr) return XML_STATUS_ERROR;
-  const size_t size = part_.Read({buffer, kChunkBytes});
+  const size_t size = input_.Read({buffer, kChunkBytes});
   bytes_under_limit_ += size;
   return XML_ParseBuffer(parser_.get(), static_cast<int>(size), size == 0 ? XML_TRUE : XML_FALSE);
 }
@@ -98,19 +98,19 @@ void XmlParser::Fail() const {
   const XML_Error code = XML_GetErrorCode(parser_.get());
   if (code == XML_ERROR_NO_MEMORY) {
     throw Damaged(fmt::format("{} has an XML token too long, or too many distinct names, to parse in {} MiB",
-                              part_.name(), XmlMemory::kMaxBytes >> 20U));
+                              input_.name(), XmlMemory::kMaxBytes >> 20U));
   }
-  throw Damaged(fmt::format("the XML of {} is cut off or corrupt ({})", part_.name(), XML_ErrorString(code)));
+  throw Damaged(fmt::format("the XML of {} is cut off or corrupt ({})", input_.name(), XML_ErrorString(code)));
 }
 
 void XmlParser::Start(const char* name, const char** attributes) {
   if (++nesting_ > kMaxNesting) {
-    throw Damaged(fmt::format("{} is nested past the limit of {} levels", part_.name(), kMaxNesting));
+    throw Damaged(fmt::format("{} is nested past the limit of {} levels", input_.name(), kMaxNesting));
   }
   const std::string_view local = LocalName(name);
   if (nesting_ == 1 && local != root_) {
     throw Error(
-        {}, fmt::format("not an .xlsx workbook: {} holds {} in place of \"{}\"", part_.name(), Excerpt(local), root_),
+        {}, fmt::format("not an .xlsx workbook: {} holds {} in place of \"{}\"", input_.name(), Excerpt(local), root_),
         kSaveAgain);
   }
   if (skipped_from_ == 0 && local == "Choice") skipped_from_ = nesting_;
@@ -131,7 +131,7 @@ void XmlParser::Text(const char* text, int size) {
 // Without a DTD there are no entities to expand or fetch.
 void XmlParser::Doctype(const char* /*name*/, const char* /*system_id*/, const char* /*public_id*/,
                         int /*has_subset*/) {
-  throw Damaged(part_.name() + " declares a DTD, which .xlsx does not allow");
+  throw Damaged(input_.name() + " declares a DTD, which .xlsx does not allow");
 }
 
 void ForEachElement(ZipPart part, std::string_view root, const std::function<void(const XmlElement&)>& visit) {
@@ -140,7 +140,7 @@ void ForEachElement(ZipPart part, std::string_view root, const std::function<voi
     void OnStart(const XmlElement& element) override { on_start(element); }
   } visitor;
   visitor.on_start = visit;
-  XmlParser(std::move(part), root, visitor, kDescriptionLimit).Run();
+  XmlParser(XmlInput(std::move(part)), root, visitor, kDescriptionLimit).Run();
 }
 
 }  // namespace lade::xlsx

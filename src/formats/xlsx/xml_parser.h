@@ -9,8 +9,8 @@
 #include <optional>
 #include <string_view>
 
+#include "formats/xlsx/xml_input.h"
 #include "formats/xlsx/xml_memory.h"
-#include "formats/xlsx/zip_archive.h"
 
 namespace lade::xlsx {
 
@@ -38,10 +38,10 @@ struct XmlLimit {
   const char* stretch;
 };
 
-// Streams one part to a handler, in bounded memory.
+// Streams one document to a handler, in bounded memory.
 class XmlParser {
  public:
-  XmlParser(ZipPart part, std::string_view root, XmlHandler& handler, const XmlLimit& limit);
+  XmlParser(XmlInput input, std::string_view root, XmlHandler& handler, const XmlLimit& limit);
   XmlParser(const XmlParser&) = delete;
   XmlParser& operator=(const XmlParser&) = delete;
 
@@ -61,7 +61,7 @@ class XmlParser {
   XML_Status Feed();
   [[noreturn]] void Fail() const;
 
-  ZipPart part_;
+  XmlInput input_;
   std::string_view root_;
   XmlHandler& handler_;
   XmlLimit limit_;
