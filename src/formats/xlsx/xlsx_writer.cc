@@ -65,15 +65,25 @@ std::unique_ptr<WrittenRows> SpellRows(const WorkbookSetup& setup, int64_t count
 }
 
 Deflated PackRows(const std::shared_ptr<const RowsXml>& rows, int64_t rows_before) {
+  constexpr size_t kMostHeldBytes = size_t{512} << 10U;
+  Deflated packed;
   std::string xml;
+  const auto pack = [&] {
+    const Deflated more = Deflate(xml);
+    packed.bytes += more.bytes;
+    packed.totals.Add(more.totals);
+    xml.clear();
+  };
   for (std::string_view row : *rows) {
     const fmt::format_int number(++rows_before);
     for (size_t mark = 0; (mark = row.find(kRowMark)) != std::string_view::npos; row.remove_prefix(mark + 1)) {
       xml.append(row.substr(0, mark)).append(number.data(), number.size());
     }
     xml += row;
+    if (xml.size() >= kMostHeldBytes) pack();
   }
-  return Deflate(xml);
+  pack();
+  return packed;
 }
 
 class WorkbookFile : public FileWriter {
