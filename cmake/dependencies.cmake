@@ -10,6 +10,7 @@ find_package(simdjson REQUIRED)
 find_package(utf8proc REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(zstd REQUIRED CONFIG)
 set(Iconv_IS_BUILT_IN OFF)
 find_package(Iconv REQUIRED)
 # libzip's own CMake package asks for the headers of every codec that it was built with.

@@ -7,6 +7,7 @@ from bench.jobs.api import api
 from bench.jobs.changes import changes
 from bench.jobs.clickhouse import clickhouse
 from bench.jobs.copy import copy
+from bench.jobs.cores import cores
 from bench.jobs.duckdb_file import duckdb_file
 from bench.jobs.flat import flat
 from bench.jobs.growth import growth
@@ -36,6 +37,7 @@ JOBS: dict[str, Callable[[Context], Iterator[Result]]] = {
     "changes": changes,
     "small": small,
     "growth": growth,
+    "cores": cores,
     "clickhouse": clickhouse,
     "staging": staging,
     "odbc": odbc,

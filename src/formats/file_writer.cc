@@ -20,10 +20,10 @@ std::shared_ptr<arrow::Schema> SchemaOf(const std::vector<OutputColumn>& columns
 std::unique_ptr<Encoder> MakeEncoder(const WriteSettings& settings, std::vector<OutputColumn> columns,
                                      int64_t most_held_bytes, const std::string& place) {
   switch (settings.format) {
-    case FileFormat::kCsv: return MakeCsvEncoder(settings, columns);
+    case FileFormat::kCsv: return MakeCsvEncoder(settings, columns, most_held_bytes);
     case FileFormat::kParquet: return MakeParquetEncoder(settings.compression, std::move(columns), most_held_bytes);
     case FileFormat::kXlsx: return MakeXlsxEncoder(settings, std::move(columns), place);
-    default: return MakeJsonEncoder(settings, columns);
+    default: return MakeJsonEncoder(settings, columns, most_held_bytes);
   }
 }
 

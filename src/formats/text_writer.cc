@@ -1,12 +1,12 @@
 #include "formats/text_writer.h"
 
 #include <arrow/record_batch.h>
-#include <arrow/util/compression.h>
 
+#include <optional>
 #include <utility>
 
-#include "base/arrow_status.h"
 #include "formats/deflate.h"
+#include "formats/zstd_frame.h"
 
 namespace lade {
 namespace {
@@ -22,14 +22,11 @@ struct TextRows : EncodedRows {
 // A file is one gzip member or one zstd frame, since some readers stop silently after the first.
 class TextFileWriter : public FileWriter {
  public:
-  TextFileWriter(Compression compression, const TextFrame& frame, ByteSink sink)
+  TextFileWriter(Compression compression, const TextFrame& frame, ByteSink sink, int64_t most_held_bytes)
       : compression_(compression), frame_(frame), sink_(std::move(sink)) {
     constexpr std::string_view kGzipHeader("\x1F\x8B\x08\0\0\0\0\0\0\x03", 10);
     if (compression == Compression::kGzip) sink_(kGzipHeader);
-    if (compression == Compression::kZstd) {
-      zstd_ = Unwrap(Unwrap(arrow::util::Codec::Create(arrow::Compression::ZSTD))->MakeCompressor());
-      packed_.resize(size_t{256} << 10U);
-    }
+    if (compression == Compression::kZstd) zstd_.emplace(sink_, most_held_bytes);
     Send({frame_.start, compression_});
   }
 
@@ -46,29 +43,15 @@ class TextFileWriter : public FileWriter {
       AppendLittleEndian(totals_.size, 4, trailer);
       sink_(trailer);
     }
-    for (bool has_more = zstd_ != nullptr; has_more;) {
-      const auto result = Unwrap(zstd_->End(std::ssize(packed_), packed_.data()));
-      SendPacked(result.bytes_written);
-      has_more = result.should_retry;
-    }
+    if (zstd_) zstd_->Finish();
     return {};
   }
 
  private:
   void Send(const TextRows& rows) {
-    std::string_view bytes = rows.content.bytes;
+    const std::string_view bytes = rows.content.bytes;
     if (compression_ == Compression::kGzip) totals_.Add(rows.content.totals);
-    if (!zstd_ && !bytes.empty()) sink_(bytes);
-    while (zstd_ && !bytes.empty()) {
-      const auto result = Unwrap(zstd_->Compress(std::ssize(bytes), reinterpret_cast<const uint8_t*>(bytes.data()),
-                                                 std::ssize(packed_), packed_.data()));
-      bytes.remove_prefix(static_cast<size_t>(result.bytes_read));
-      SendPacked(result.bytes_written);
-    }
-  }
-
-  void SendPacked(int64_t size) {
-    if (size > 0) sink_({reinterpret_cast<const char*>(packed_.data()), static_cast<size_t>(size)});
+    if (!bytes.empty()) zstd_ ? zstd_->Append(bytes) : sink_(bytes);
   }
 
   Compression compression_;
@@ -76,8 +59,7 @@ class TextFileWriter : public FileWriter {
   ByteSink sink_;
   bool has_rows_ = false;
   DeflateTotals totals_;
-  std::shared_ptr<arrow::util::Compressor> zstd_;
-  std::vector<uint8_t> packed_;
+  std::optional<ZstdFrame> zstd_;
 };
 
 }  // namespace
@@ -95,7 +77,7 @@ std::unique_ptr<EncodedRows> TextEncoder::Encode(const arrow::RecordBatch& rows)
 }
 
 std::unique_ptr<FileWriter> TextEncoder::Open(ByteSink sink) const {
-  return std::make_unique<TextFileWriter>(compression_, frame_, std::move(sink));
+  return std::make_unique<TextFileWriter>(compression_, frame_, std::move(sink), most_held_bytes_);
 }
 
 }  // namespace lade

@@ -22,13 +22,17 @@ class TextEncoder : public Encoder {
   std::unique_ptr<FileWriter> Open(ByteSink sink) const final;
 
  protected:
-  TextEncoder(Compression compression, std::vector<OutputColumn> columns, TextFrame frame)
-      : compression_(compression), columns_(std::move(columns)), frame_(std::move(frame)) {}
+  TextEncoder(Compression compression, int64_t most_held_bytes, std::vector<OutputColumn> columns, TextFrame frame)
+      : compression_(compression),
+        most_held_bytes_(most_held_bytes),
+        columns_(std::move(columns)),
+        frame_(std::move(frame)) {}
 
   virtual void AppendRow(const std::vector<TypedArray>& columns, int64_t row, std::string& out) const = 0;
 
  private:
   Compression compression_;
+  int64_t most_held_bytes_;
   std::vector<OutputColumn> columns_;
   TextFrame frame_;
 };

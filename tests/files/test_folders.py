@@ -1,4 +1,5 @@
 import json
+import random
 import re
 from datetime import datetime
 from decimal import Decimal
@@ -30,6 +31,16 @@ def test_no_glob_for_the_rows_meets_the_state(export, name):
     assert query(f"select id from '{export.out}/**/*.{name}'") == [(1,), (3,)]
     [quarantine] = report.counts("quarantineFile")
     assert report.status == "flagged" and json.loads((export.root / quarantine).read_text())["_ingest_row_number"] == 3
+
+
+@pytest.mark.parametrize(("size", "most_bytes"), [("500KB", 1_500_000), ("6MB", 10_000_000)])
+def test_zstd_parts_are_bounded_though_text_waits_for_its_threads(export, size, most_bytes):
+    noise = random.Random(1)
+    rows = [(n, "x" + noise.randbytes(500).hex()) for n in range(30_000)]
+    text = "id,noise\n" + "".join(f"{n},{value}\n" for n, value in rows)
+    export(text, "out/", "--format", "csv", "--compression", "zstd", "--part-size", size)
+    assert all((export.out / part).stat().st_size < most_bytes for part in names(export.out))
+    assert query(f"select id, noise from '{export.out}/*.csv.zst'") == rows
 
 
 @pytest.mark.parametrize("name", ["parquet", "csv"])

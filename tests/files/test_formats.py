@@ -146,6 +146,13 @@ def test_gzip_is_one_member_however_many_blocks_it_took(export):
     assert member.eof and member.unused_data == b""
 
 
+def test_zstd_is_one_frame_however_many_threads_made_it(export):
+    export(MANY, "out.csv.zst")
+    file = export.root / "out.csv.zst"
+    assert pa.input_stream(file).read().decode() == MANY
+    assert "# Zstandard Frames: 1\n" in subprocess.check_output(["zstd", "--list", "-v", file], text=True)
+
+
 @pytest.mark.parametrize("name", ["out.json.gz", "out.json.zst"])
 def test_compressed_json_is_one_list(export, name):
     export(MANY, name)

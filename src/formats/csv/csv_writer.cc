@@ -48,8 +48,8 @@ TextFrame CsvFrame(const WriteSettings& settings, const std::vector<OutputColumn
 
 class CsvEncoder : public TextEncoder {
  public:
-  CsvEncoder(const WriteSettings& settings, const std::vector<OutputColumn>& columns)
-      : TextEncoder(settings.compression, columns, CsvFrame(settings, columns)),
+  CsvEncoder(const WriteSettings& settings, const std::vector<OutputColumn>& columns, int64_t most_held_bytes)
+      : TextEncoder(settings.compression, most_held_bytes, columns, CsvFrame(settings, columns)),
         delimiter_(settings.delimiter),
         quoter_(settings.delimiter) {}
 
@@ -75,8 +75,9 @@ class CsvEncoder : public TextEncoder {
 
 }  // namespace
 
-std::unique_ptr<Encoder> MakeCsvEncoder(const WriteSettings& settings, const std::vector<OutputColumn>& columns) {
-  return std::make_unique<CsvEncoder>(settings, columns);
+std::unique_ptr<Encoder> MakeCsvEncoder(const WriteSettings& settings, const std::vector<OutputColumn>& columns,
+                                        int64_t most_held_bytes) {
+  return std::make_unique<CsvEncoder>(settings, columns, most_held_bytes);
 }
 
 }  // namespace lade

@@ -27,8 +27,8 @@ void AppendStringValue(const TypedArray& column, int64_t row, std::string& out) 
 
 class JsonEncoder : public TextEncoder {
  public:
-  JsonEncoder(const WriteSettings& settings, const std::vector<OutputColumn>& columns)
-      : TextEncoder(settings.compression, columns,
+  JsonEncoder(const WriteSettings& settings, const std::vector<OutputColumn>& columns, int64_t most_held_bytes)
+      : TextEncoder(settings.compression, most_held_bytes, columns,
                     settings.format == FileFormat::kJson ? TextFrame{"[\n", ",\n", "\n]\n"} : TextFrame{}),
         row_end_(settings.format == FileFormat::kJson ? "}" : "}\n") {
     for (const OutputColumn& column : columns) {
@@ -80,8 +80,9 @@ std::string JsonTypeName(const Type& type) {
   return type.kind == Kind::kBoolean ? "boolean" : "string";
 }
 
-std::unique_ptr<Encoder> MakeJsonEncoder(const WriteSettings& settings, const std::vector<OutputColumn>& columns) {
-  return std::make_unique<JsonEncoder>(settings, columns);
+std::unique_ptr<Encoder> MakeJsonEncoder(const WriteSettings& settings, const std::vector<OutputColumn>& columns,
+                                         int64_t most_held_bytes) {
+  return std::make_unique<JsonEncoder>(settings, columns, most_held_bytes);
 }
 
 }  // namespace lade

@@ -10,6 +10,7 @@ void AppendJsonValue(const TypedArray& column, int64_t row, std::string& out);
 std::string JsonTypeName(const Type& type);
 
 // One object to a line: by themselves for JSON Lines, and inside a list for JSON.
-std::unique_ptr<Encoder> MakeJsonEncoder(const WriteSettings& settings, const std::vector<OutputColumn>& columns);
+std::unique_ptr<Encoder> MakeJsonEncoder(const WriteSettings& settings, const std::vector<OutputColumn>& columns,
+                                         int64_t most_held_bytes);
 
 }  // namespace lade
