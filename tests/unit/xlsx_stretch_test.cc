@@ -54,7 +54,8 @@ TEST(XlsxStretches, AreNotEndedByTextThatLooksLikeAnEnd) {
   const std::string ends = "</row>" + Plain(9) + Plain(9) + "</sheetData></worksheet></si></sst>";
   for (const std::string& aside : {"<!--" + ends + "-->", "<?note " + ends + "?>", "<![CDATA[" + ends + "]]>",
                                    "<Choice><row></row>" + Plain(9) + Plain(9) + "</Choice>"}) {
-    EXPECT_EQ(HoweverCut(Book(Plain(1) + aside + Plain(2) + kPadding)), (Lines{"1: 1", "2: 2"})) << aside;
+    EXPECT_EQ(HoweverCut(Book(Plain(1).append(aside).append(Plain(2)).append(kPadding))), (Lines{"1: 1", "2: 2"}))
+        << aside;
   }
   const std::string text = "<t><![CDATA[" + ends + "]]></t>";
   EXPECT_EQ(HoweverCut(Book(Plain(1) + R"(<row><c t="inlineStr"><is>)" + text +
@@ -99,7 +100,7 @@ TEST(XlsxStretches, GiveWayToRowsTooLargeForThem) {
   const std::string small = Repeat(Plain(0), 20'000);
   const std::string named = R"(<row><c t="s"><v>0</v></c></row>)";
   for (const std::string& large : {Repeat("<row><c t='str'><v>" + text + "</v></c></row>", 2), named + named}) {
-    const Lines rows = Rows(Book(small + large + small, "<si><t>" + text + "</t></si>"));
+    const Lines rows = Rows(Book(fmt::format("{0}{1}{0}", small, large), fmt::format("<si><t>{}</t></si>", text)));
     ASSERT_EQ(rows.size(), 40'002U);
     EXPECT_TRUE(rows[20'001] == "20002: '" + text + "'");
     EXPECT_EQ(rows.back(), "40002: 0");
