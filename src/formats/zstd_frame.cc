@@ -26,10 +26,13 @@ int Workers(int64_t most_held_bytes) {
 }  // namespace
 
 ZstdFrame::ZstdFrame(const ByteSink& sink, int64_t most_held_bytes)
-    : sink_(sink), context_(ZSTD_createCCtx(), ZSTD_freeCCtx), packed_(ZSTD_CStreamOutSize(), '\0') {
+    : sink_(sink), context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
   if (!context_) throw std::bad_alloc();
+  const int workers = Workers(most_held_bytes);
+  // A call takes in up to a job, so it must be able to hand out one too, or finished jobs pile up unsent.
+  packed_.resize(ZSTD_CStreamOutSize() + (workers > 0 ? ZSTD_compressBound(kJobBytes) : 0));
   Checked(ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, kLevel));
-  Checked(ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_nbWorkers, Workers(most_held_bytes)));
+  Checked(ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_nbWorkers, workers));
   Checked(ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_jobSize, kJobBytes));
 }
 
