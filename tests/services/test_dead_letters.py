@@ -79,7 +79,7 @@ def test_letters_in_postgres(pipeline, receiver, postgres):
 
 @pytest.mark.thorough
 def test_letters_and_positions_in_a_clickhouse_dataset_store(pipeline, receiver, clickhouse_target):
-    pipeline.lade.env["LADE_DATASETS"] = clickhouse_target.url
+    pipeline.lade.env["LADE_DATASETS"] = clickhouse_target.address
     check_list_and_replay(pipeline, receiver)
 
 
