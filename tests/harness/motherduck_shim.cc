@@ -5,16 +5,16 @@
 // first MOTHERDUCK_CONFLICTS tries to take the turn fail as if another client had it.
 
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <string>
 #include <string_view>
+#include <thread>
 
 namespace {
 
@@ -35,21 +35,25 @@ void Log(const std::string& entry) {
   std::ofstream(Variable("MOTHERDUCK_FOLDER") + "/log", std::ios::app) << entry << '\0';
 }
 
-std::string Attach(const std::string& sql) {
+std::string Attach(void* connection, const std::string& sql) {
   const std::string start = "SET motherduck_token = '" + Variable("MOTHERDUCK_VALID_TOKEN") + "'; ATTACH 'md:";
   if (!sql.starts_with(start)) return "SELECT error($$Your request is not authenticated: " + sql + "$$)";
   const std::string name = sql.substr(start.size(), sql.size() - start.size() - 1);
   const std::string path = Variable("MOTHERDUCK_FOLDER") + "/" + name + ".duckdb";
   if (access(path.c_str(), F_OK) != 0) return "SELECT error('no database of that name')";
-  static const int turn = open(Variable("MOTHERDUCK_FOLDER").c_str(), O_RDONLY | O_CLOEXEC);
-  flock(turn, LOCK_EX);
-  return "ATTACH '" + path + "' AS \"" + name + "\"";
+  // DuckDB refuses a file that another process has open. If that lasts a minute, Lade gets the error.
+  std::string attach = "ATTACH '" + path + "' AS \"" + name + "\"";
+  for (int tries = 0; tries < 3000; ++tries) {
+    if (query(connection, attach.c_str(), nullptr) == 0) return kNothing;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  return attach;
 }
 
-std::string Translate(const std::string& sql) {
+std::string Translate(void* connection, const std::string& sql) {
   static std::atomic<long> conflicts = std::strtol(Variable("MOTHERDUCK_CONFLICTS").c_str(), nullptr, 10);
   if (sql == "INSTALL motherduck; LOAD motherduck") return kNothing;
-  if (sql.starts_with("SET motherduck_token")) return Attach(sql);
+  if (sql.starts_with("SET motherduck_token")) return Attach(connection, sql);
   // Within a transaction, this gives an error of the same type.
   const bool takes_turn = sql.starts_with("UPDATE") && sql.find("'_ingest_lock'") != std::string::npos;
   return takes_turn && conflicts-- > 0 ? "BEGIN" : sql;
@@ -57,7 +61,7 @@ std::string Translate(const std::string& sql) {
 
 int Run(Function function, void* connection, const char* given, void* out) {
   static std::atomic<int> steps = 0;
-  const std::string sql = Translate(given);
+  const std::string sql = Translate(connection, given);
   Log(given);
   if (std::to_string(steps++) != Variable("FAULT_STEP")) return function(connection, sql.c_str(), out);
   Log("struck");
